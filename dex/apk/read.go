@@ -127,10 +127,14 @@ func readExactly(r io.Reader, data []byte) error {
 	}
 }
 
-// Classes returns what the archive adds to a class path: its [Archive.Code]
-// and then its Java class files, inflated on every core.
+// ClassFiles returns the archive's Java class files. Each is named for its class,
+// so a caller that needs few of them can read just those.
+func (a *Archive) ClassFiles() []*Entry { return a.filter(isClassFile) }
+
+// Classes returns what the archive adds to a class path: the contents of its
+// Code and then of its [Archive.ClassFiles], inflated on every core.
 func (a *Archive) Classes() ([][]byte, error) {
-	entries := slices.Concat(a.Code, a.filter(isClassFile))
+	entries := slices.Concat(a.Code, a.ClassFiles())
 	if err := checkSizes(entries); err != nil {
 		return nil, err
 	}
