@@ -2,7 +2,6 @@ package dex
 
 import (
 	"encoding/binary"
-	"math/bits"
 )
 
 var le = binary.LittleEndian
@@ -72,6 +71,4 @@ func appendSleb(dst []byte, v int32) []byte {
 	return append(dst, byte(v)&0x7f)
 }
 
-func ulebSize(v uint32) int { return (bits.Len32(v|1) + 6) / 7 }
-
-func align4[T uint32 | int | int64](n T) T { return (n + 3) &^ 3 }
+func align4[T int | int64](n T) T { return (n + 3) &^ 3 }
