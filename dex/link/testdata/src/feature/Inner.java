@@ -1,0 +1,3 @@
+package feature;
+
+public class Inner extends app.Base {}

@@ -1,0 +1,7 @@
+package lib;
+
+public interface Listener {
+    Object NONE = new Object();
+
+    void heard();
+}
