@@ -1,7 +1,7 @@
 package link
 
 import (
-	"bytes"
+	"strings"
 	"sync"
 
 	"github.com/dexopt/dexopt/dex"
@@ -206,8 +206,8 @@ func (l *linker) defineInApp(c *ClassInfo) {
 		return
 	}
 	info.class, info.inApp = c, true
-	name := []byte(descriptor)
-	c.pkg = l.packages.intern(name[:bytes.LastIndexByte(name, '/')+1])
+	l.scratch = append(l.scratch[:0], descriptor[:strings.LastIndexByte(descriptor, '/')+1]...)
+	c.pkg = l.packages.intern(l.scratch)
 	c.Loadable, c.traits = true, listed|exact
 	l.classes = append(l.classes, c)
 }

@@ -2,6 +2,7 @@ package link
 
 import (
 	"archive/zip"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -139,6 +140,29 @@ func checkDefinitions(t *testing.T, p *Program, unit int) {
 			t.Errorf("%s is linked as %+v", u.File.MethodName(def.ID), *p.Method(id))
 		}
 	}
+}
+
+// TestLoadableOnART has a real runtime load every class that is claimed to be
+// Loadable. ART's own tests hold many that break its rules on purpose.
+func TestLoadableOnART(t *testing.T) {
+	testkit.Need(t, "art-run")
+	var list strings.Builder
+	classes := 0
+	for _, path := range append(testkit.Shared(t, "corpus/*.apk"), testkit.Kit(t, "suite/*/debug.jar")...) {
+		p := Link(inputsOf(t, path))
+		list.WriteString(path)
+		for typ := range Type(p.NumTypes()) {
+			if c := p.Class(typ); c != nil && c.Loadable {
+				descriptor := dex.UTF8([]byte(p.Descriptor(typ)))
+				list.WriteString("\t" + strings.ReplaceAll(descriptor[1:len(descriptor)-1], "/", "."))
+				classes++
+			}
+		}
+		list.WriteByte('\n')
+	}
+	out := testkit.Run(t, "art-run", "-cp", "testdata/load.dex", "tool.Load", testkit.Write(t, "classes", []byte(list.String())))
+	assert.Equal(t, fmt.Sprintf("loaded %d\n", classes), out)
+	t.Log(out)
 }
 
 func BenchmarkLink(b *testing.B) {

@@ -15,3 +15,4 @@ cp "$out"/lib/*.class "$out"/android/*/*.class .
 dex lib ./*.class
 dex base "$out"/app/*.class
 dex feature "$out"/feature/*.class
+dex load "$out"/tool/*.class
