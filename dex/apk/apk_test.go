@@ -298,7 +298,7 @@ func TestWriteZip64Sizes(t *testing.T) {
 	require.NoError(t, a.Write(out, newCode, 0))
 	a, err = Open(out, out.size)
 	require.NoError(t, err)
-	assert.EqualValues(t, huge, a.byName["assets/film"].file.UncompressedSize64)
+	assert.Equal(t, uint64(huge), a.byName["assets/film"].file.UncompressedSize64)
 	code, err := a.Code[0].Read()
 	require.NoError(t, err)
 	assert.Equal(t, "new code", string(code))
