@@ -173,12 +173,21 @@ func (p *plan) writeCode(out []byte) {
 	for _, b := range p.bodies {
 		item := out[p.out[codeItems].off+b.off:]
 		copy(item, p.codeOf(b))
-		if b.debug >= 0 {
-			le.PutUint32(item[codeDebugField:], p.out[debugInfo].off+p.debugOffs[b.debug])
-		} else {
-			le.PutUint32(item[codeDebugField:], p.u32(p.code.items[b.item].off+codeDebugField))
-		}
+		le.PutUint32(item[codeDebugField:], p.debugOff(b))
 	}
+}
+
+func (p *plan) debugOff(b body) uint32 {
+	base := p.out[debugInfo].off
+	if b.debug >= 0 {
+		return base + p.debugOffs[b.debug]
+	}
+	// The old offset is 0, or leads to no debug item and must not begin to.
+	off := p.u32(p.code.items[b.item].off + codeDebugField)
+	if int64(off-base) < p.sizes[debugInfo] {
+		return 0
+	}
+	return off
 }
 
 func (p *plan) writeDebug(out []byte) {
