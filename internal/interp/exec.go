@@ -163,7 +163,7 @@ func (f *frame) constant() Value {
 func (f *frame) objectOp() {
 	switch in := &f.in; in.Op {
 	case dex.MonitorEnter, dex.MonitorExit:
-		f.monitor(f.nonNull(in.A, "Attempt to lock or unlock a null object"))
+		f.monitor(f.nonNull(in.A, "Null reference used for synchronization ("+in.Op.String()+")"))
 	case dex.CheckCast:
 		c, o := f.resolveType(in.Index), f.ref(in.A)
 		if o != nil && !o.class.isA(c) {
