@@ -1,0 +1,191 @@
+// Dexfuzz looks for miscompiles by running generated programs before and after optimisation.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dexopt/dexopt/fuzz"
+)
+
+func main() {
+	// Little memory is live at once, so by default the collector would run constantly.
+	debug.SetGCPercent(1000)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	status := run(ctx, fuzz.SubjectFunc(optimize), os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(status)
+}
+
+// app is the flags and streams of one invocation.
+type app struct {
+	subject               fuzz.Subject
+	config                fuzz.Config
+	runner, verifier, out string
+	stdout, stderr        io.Writer
+	started               bool // the command line was valid
+}
+
+// run returns the exit status: 1 for a failure, 2 for bad usage.
+func run(ctx context.Context, subject fuzz.Subject, args []string, stdout, stderr io.Writer) int {
+	a := &app{subject: subject, stdout: stdout, stderr: stderr}
+	root := a.command()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	err := root.ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case a.started:
+		fmt.Fprintln(stderr, "dexfuzz:", err)
+		return 1
+	}
+	fmt.Fprintf(stderr, "dexfuzz: %v\nRun 'dexfuzz --help' for usage.\n", err)
+	return 2
+}
+
+func (a *app) command() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "dexfuzz",
+		Short: "Look for miscompiles in generated programs",
+		Long: `Dexfuzz generates Dalvik programs, optimises them, and compares how they behave
+before and after. It shrinks and saves the first that fails.`,
+		Example:           "  dexfuzz --duration 10m\n  dexfuzz --runner dalvikvm --count 500",
+		Args:              cobra.NoArgs,
+		PersistentPreRunE: a.prepare,
+		RunE:              a.fuzz,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	flags := root.Flags()
+	flags.Uint64Var(&a.config.Seed, "seed", 0, "seed of the first program (default random)")
+	flags.DurationVar(&a.config.Duration, "duration", 0, "stop after this long; 0 for never (default 1m, unless --count is given)")
+	flags.IntVar(&a.config.Count, "count", 0, "stop after this many programs")
+	flags.IntVarP(&a.config.Jobs, "jobs", "j", 0, "number of workers (default one per core)")
+	flags.StringVar(&a.out, "out", "dexfuzz-out", "save a failure under `DIR`")
+	flags = root.PersistentFlags()
+	flags.StringVar(&a.runner, "runner", "", "also run the programs with `COMMAND` -cp JAR CLASS; a {} in it stands for the JAR instead")
+	flags.StringVar(&a.verifier, "verifier", "", "also require `COMMAND` JAR to succeed")
+	root.AddCommand(&cobra.Command{
+		Use:   "replay FILE.dex",
+		Short: "Check one saved program again",
+		Args:  cobra.ExactArgs(1),
+		RunE:  a.replay,
+	})
+	return root
+}
+
+func (a *app) prepare(cmd *cobra.Command, _ []string) error {
+	c := &a.config
+	if c.Count < 0 || c.Duration < 0 || c.Jobs < 0 {
+		return errors.New("--count, --duration and --jobs cannot be negative")
+	}
+	if !cmd.Flags().Changed("seed") {
+		c.Seed = uint64(rand.Uint32())
+	}
+	if !cmd.Flags().Changed("duration") && c.Count == 0 {
+		c.Duration = time.Minute
+	}
+	c.Runner, c.Verifier = strings.Fields(a.runner), strings.Fields(a.verifier)
+	a.started = true
+	return nil
+}
+
+func (a *app) fuzz(cmd *cobra.Command, _ []string) error {
+	const reportEvery = 5 * time.Second
+	next := reportEvery
+	a.config.Progress = func(s fuzz.Stats) {
+		if s.Elapsed >= next {
+			next += reportEvery
+			fmt.Fprint(a.stderr, summary(s), fired(s, "  %s %d", "\n"))
+		}
+	}
+	fmt.Fprintln(a.stderr, "seed", a.config.Seed)
+	stats, err := fuzz.Run(cmd.Context(), a.subject, a.config)
+	fmt.Fprint(a.stdout, summary(stats), fired(stats, "  %-32s %12d\n", ""))
+	if failure, ok := errors.AsType[*fuzz.Failure](err); ok {
+		return a.save(failure)
+	}
+	return err
+}
+
+func summary(s fuzz.Stats) string {
+	seconds := s.Elapsed.Seconds()
+	text := fmt.Sprintf("%.0fs: %d programs passed (%.0f/s), %d methods (%.0f/s), %d programs changed, %d claims tested",
+		seconds, s.Programs, float64(s.Programs)/seconds, s.Methods, float64(s.Methods)/seconds, s.Changed, s.Claims)
+	if s.External > 0 {
+		text += fmt.Sprintf(", %d methods checked externally", s.External)
+	}
+	if s.Skipped > 0 {
+		text += fmt.Sprintf(", %d programs too slow to judge", s.Skipped)
+	}
+	return text + "\n"
+}
+
+// fired lists how often each rewrite fired, if there are any.
+func fired(s fuzz.Stats, format, end string) (text string) {
+	for _, name := range slices.Sorted(maps.Keys(s.Fired)) {
+		text += fmt.Sprintf(format, name, s.Fired[name])
+	}
+	if text == "" {
+		return ""
+	}
+	return text + end
+}
+
+func (a *app) save(failure *fuzz.Failure) error {
+	dir := filepath.Join(a.out, fmt.Sprint(failure.Kind, "-", failure.Seed))
+	tools := ""
+	if a.runner != "" {
+		tools += " --runner " + shellWord(a.runner)
+	}
+	if a.verifier != "" {
+		tools += " --verifier " + shellWord(a.verifier)
+	}
+	note := fmt.Sprintf("Replay it:      dexfuzz replay%s %s\nFind it again:  dexfuzz%s --seed %d --count 1",
+		tools, shellWord(filepath.Join(dir, "before.dex")), tools, failure.Seed)
+	fmt.Fprintf(a.stdout, "\n%v\n\n%s\n", failure, note)
+	if err := failure.Save(dir, note); err != nil {
+		return err
+	}
+	return fmt.Errorf("a program failed; it is saved in %s", dir)
+}
+
+// shellWord quotes s for a POSIX shell, if it needs that.
+func shellWord(s string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
+	if strings.Trim(s, safe) == "" {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+func (a *app) replay(cmd *cobra.Command, args []string) error {
+	program, err := os.ReadFile(args[0])
+	if err != nil {
+		return err
+	}
+	err = fuzz.Replay(cmd.Context(), a.subject, a.config, program)
+	if failure, ok := errors.AsType[*fuzz.Failure](err); ok {
+		fmt.Fprintln(a.stdout, failure)
+		return fmt.Errorf("%s still fails", args[0])
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", args[0], err)
+	}
+	fmt.Fprintln(a.stdout, args[0], "passes")
+	return nil
+}

@@ -1,0 +1,230 @@
+package fuzz
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dexopt/dexopt/internal/asm"
+	"github.com/dexopt/dexopt/internal/interp"
+)
+
+// support is the launcher, and the class through which programs print.
+//
+//go:embed support.smali
+var support string
+
+const (
+	launcher = "fuzz.Launcher"
+	// separator starts the line that the launcher prints before each program.
+	separator   = "== "
+	commandTime = 2 * time.Minute
+)
+
+// side is the originals of a batch, or their rewrites.
+type side struct {
+	name              string
+	program           func(*trial) []byte
+	rejected, differs Kind
+}
+
+// checkExternally gives a batch to the verifier and to the runner, if there are any.
+func (c *checker) checkExternally(ctx context.Context, batch []*trial) error {
+	if len(batch) == 0 || len(c.Runner)+len(c.Verifier) == 0 {
+		return nil
+	}
+	dir, err := os.MkdirTemp("", "dexfuzz")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	jar, expected := filepath.Join(dir, "batch.jar"), map[*trial][]string{}
+	for _, s := range []side{
+		{"original", func(t *trial) []byte { return t.before }, Harness, Harness},
+		{"rewritten", func(t *trial) []byte { return t.after }, IllFormed, Miscompile},
+	} {
+		err := writeJAR(jar, batch, s)
+		if err == nil && len(c.Verifier) > 0 {
+			err = c.verify(ctx, jar, batch, s)
+		}
+		if err == nil && len(c.Runner) > 0 {
+			err = c.execute(ctx, jar, batch, s, expected)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err() // the command was cut short, so its verdict means nothing
+		}
+		if failure, ok := errors.AsType[*Failure](err); ok {
+			failure.external = true
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeJAR(path string, batch []*trial, s side) error {
+	first, err := asm.Assemble(support)
+	if err != nil {
+		return err
+	}
+	var jar bytes.Buffer
+	w := zip.NewWriter(&jar)
+	add := func(name string, data []byte) {
+		// Writing to memory cannot fail.
+		entry, _ := w.CreateHeader(&zip.FileHeader{Name: name})
+		entry.Write(data)
+	}
+	add("classes.dex", first)
+	for i, t := range batch {
+		add("classes"+strconv.Itoa(i+2)+".dex", s.program(t))
+	}
+	w.Close()
+	return os.WriteFile(path, jar.Bytes(), 0o600)
+}
+
+// outcome is what a command did.
+type outcome struct {
+	stdout, stderr bytes.Buffer
+	exit           error
+}
+
+func (o *outcome) String() string {
+	const limit = 2000
+	text := o.stdout.String() + o.stderr.String()
+	return fmt.Sprintf("%v\n%s", o.exit, strings.TrimSpace(text[:min(len(text), limit)]))
+}
+
+// command returns an error only if the command could not start.
+func command(ctx context.Context, words ...string) (*outcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandTime)
+	defer cancel()
+	o, cmd := &outcome{}, exec.CommandContext(ctx, words[0], words[1:]...)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &o.stdout, &o.stderr, time.Second
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	o.exit = cmd.Wait()
+	return o, nil
+}
+
+// verify finds the program to blame by halving the batch, and overwrites the JAR to do so.
+func (c *checker) verify(ctx context.Context, jar string, batch []*trial, s side) error {
+	check := func(part []*trial) (*outcome, error) {
+		if len(part) != len(batch) {
+			if err := writeJAR(jar, part, s); err != nil {
+				return nil, err
+			}
+		}
+		return command(ctx, append(slices.Clip(c.Verifier), jar)...)
+	}
+	whole, err := check(batch)
+	if err != nil || whole.exit == nil {
+		return err
+	}
+	if empty, err := check(nil); err != nil {
+		return err
+	} else if empty.exit != nil {
+		return fmt.Errorf("the verifier rejects a JAR with no generated code: %v", empty)
+	}
+	suspects := batch
+	for len(suspects) > 1 {
+		half := suspects[:len(suspects)/2]
+		if o, err := check(half); err != nil {
+			return err
+		} else if o.exit != nil {
+			suspects, whole = half, o
+		} else {
+			suspects = suspects[len(half):]
+		}
+	}
+	return suspects[0].fail(s.rejected, "the verifier rejects the %s program: %v", s.name, whole)
+}
+
+// execute compares what the runner prints with what the interpreter printed for the originals.
+func (c *checker) execute(ctx context.Context, jar string, batch []*trial, s side, expected map[*trial][]string) error {
+	words := slices.Clone(c.Runner)
+	if i := slices.Index(words, "{}"); i >= 0 {
+		words[i] = jar
+	} else {
+		words = append(words, "-cp", jar)
+	}
+	words = append(words, launcher)
+	for _, t := range batch {
+		words = append(words, strings.ReplaceAll(strings.Trim(t.main, "L;"), "/", "."))
+	}
+	o, err := command(ctx, words...)
+	if err != nil {
+		return err
+	}
+	outputs := strings.Split("\n"+strings.TrimSuffix(o.stdout.String(), "\n"), "\n"+separator)[1:]
+	if len(outputs) == 0 && s.differs == Harness {
+		return fmt.Errorf("the runner did not start %s: %v", launcher, o)
+	}
+	o.stdout.Reset()
+	for i, t := range batch {
+		if expected[t] == nil {
+			if expected[t], err = t.expectedOutput(); errors.Is(err, interp.ErrLimit) {
+				continue
+			} else if err != nil {
+				return t.fail(Harness, "the original does not run: %v", err)
+			}
+		}
+		var got []string
+		if i < len(outputs) {
+			got = portable(strings.Split(outputs[i], "\n")[1:])
+		}
+		if want := expected[t]; !slices.Equal(want, got) {
+			n, ended := commonPrefix(want, got), "(the end)"
+			if o.exit != nil {
+				ended = o.String()
+			}
+			return t.fail(s.differs, "line %d of the %s program's output differs\ninterpreter: %s\nrunner:      %s", n+1, s.name, append(want, "(the end)")[n], append(got, ended)[n])
+		}
+	}
+	if o.exit != nil {
+		return fmt.Errorf("the runner failed after its last program: %v", o)
+	}
+	return nil
+}
+
+// expectedOutput runs the original in a world that does not interfere, as a real one will not.
+func (t *trial) expectedOutput() ([]string, error) {
+	events, err := t.run(interp.Options{MaxSteps: 4 * maxSteps, DigestHeap: true}, t.before)
+	if err != nil {
+		return nil, err
+	}
+	lines := events.Output()
+	if last := events[len(events)-1]; last.Kind == interp.Throw {
+		lines = append(lines, last.Text)
+	}
+	return portable(lines), nil
+}
+
+// portable removes what runtimes differ on. One is whether the static method
+// whose call initialises a class is on the stack yet, so the frames below an
+// initialisation go. The other is whether Objects.requireNonNull throws null.
+func portable(lines []string) []string {
+	for i := range lines {
+		lines[i] = strings.Replace(lines[i], ": throw with null exception at ", ": null at ", 1)
+		frames := strings.Split(lines[i], " at ")
+		last := slices.IndexFunc(frames, func(frame string) bool {
+			return strings.Contains(frame, ".<clinit>:") ||
+				strings.HasPrefix(frame, "java.lang.ExceptionInInitializerError:") || strings.HasPrefix(frame, "java.lang.NoClassDefFoundError:")
+		})
+		if last >= 0 {
+			lines[i] = strings.Join(frames[:last+1], " at ")
+		}
+	}
+	return lines
+}

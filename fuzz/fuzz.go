@@ -1,0 +1,234 @@
+// Package fuzz looks for miscompiles in a DEX optimiser.
+//
+// [Run] generates programs and gives each to a [Subject]. An interpreter runs
+// the program before and after, and compares results, exceptions with their
+// stack traces, the heap, and the order of effects. While it runs the original
+// it also tests what the subject's analysis claimed. Optionally a real runtime
+// and verifier see the same programs. A failing program is shrunk.
+package fuzz
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dexopt/dexopt/internal/asm"
+	"github.com/dexopt/dexopt/internal/progen"
+)
+
+// Subject is the optimiser under test.
+type Subject interface {
+	// Optimize rewrites a DEX file. It is called from several goroutines at once.
+	// The file is valid, so an error counts as a failure, as a panic does.
+	Optimize(dex []byte) (Result, error)
+}
+
+// SubjectFunc is a function that serves as a Subject.
+type SubjectFunc func(dex []byte) (Result, error)
+
+// Optimize calls f.
+func (f SubjectFunc) Optimize(dex []byte) (Result, error) { return f(dex) }
+
+// Result is what a Subject made of one file.
+type Result struct {
+	DEX []byte
+	// Fired counts rewrites and kinds of fact, by name. A count of zero makes
+	// the name appear in the statistics.
+	Fired map[string]int
+	// Claims are about the original code, by index in dex.File.Methods. The
+	// slice may be shorter than that, and a method's claims may be in any order.
+	Claims [][]Claim
+}
+
+// Config says how to fuzz. With neither Count nor Duration, Run goes on until
+// it finds a failure or its context ends.
+type Config struct {
+	// Seed is that of the first program; the others follow it.
+	Seed     uint64
+	Count    int
+	Duration time.Duration
+	// Jobs is the number of workers. The default is one per core.
+	Jobs int
+	// Runner is a command that runs DEX, such as dalvikvm. It is given "-cp JAR
+	// CLASS ARGS", or only "CLASS ARGS" if it has a word "{}" to stand for the JAR.
+	Runner []string
+	// Verifier is a command that is given a JAR, and fails if its code is not valid.
+	Verifier []string
+	// Progress is called about once a second.
+	Progress func(Stats)
+}
+
+// Stats count what has passed.
+type Stats struct {
+	Elapsed           time.Duration
+	Programs, Methods int
+	// Changed is the number of programs that the subject altered.
+	Changed int
+	// Skipped programs ran too long to be judged. They are not among Programs.
+	Skipped int
+	// Claims counts the times that a claim was put to the test.
+	Claims int
+	// External is the number of methods in programs that passed the runner and the verifier.
+	External int
+	Fired    map[string]int
+}
+
+func (s *Stats) add(other Stats) {
+	s.Programs += other.Programs
+	s.Methods += other.Methods
+	s.Changed += other.Changed
+	s.Skipped += other.Skipped
+	s.Claims += other.Claims
+	s.External += other.External
+	if s.Fired == nil {
+		s.Fired = map[string]int{}
+	}
+	for name, n := range other.Fired {
+		s.Fired[name] += n
+	}
+}
+
+const (
+	// batchSize is the number of programs that share a process of the runner.
+	batchSize  = 50
+	shrinkTime = time.Minute
+)
+
+// Run fuzzes a subject. It stops at the first program that fails, and returns
+// a *Failure as its error. The end of the context is not an error.
+func Run(ctx context.Context, subject Subject, config Config) (Stats, error) {
+	s := &session{checker: checker{subject, config}, start: time.Now()}
+	group, working := errgroup.WithContext(ctx)
+	for range cmp.Or(max(config.Jobs, 0), runtime.GOMAXPROCS(0)) {
+		group.Go(func() error { return s.work(working) })
+	}
+	done := make(chan error)
+	go func() { done <- group.Wait() }()
+	err := s.await(done)
+	stats := s.snapshot()
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return stats, s.shrink(ctx, failure)
+	} else if ctx.Err() != nil {
+		return stats, nil
+	}
+	return stats, err
+}
+
+// Replay checks one program that Run generated, such as that of a saved
+// Failure. It returns a *Failure if the program still fails.
+func Replay(ctx context.Context, subject Subject, config Config, program []byte) error {
+	c := checker{subject, config}
+	t, err := c.interpret(0, program)
+	if err != nil {
+		return err
+	}
+	if t.stats.Skipped > 0 {
+		return errors.New("the program runs too long to be judged")
+	}
+	return c.checkExternally(ctx, []*trial{t})
+}
+
+// session is one call of Run.
+type session struct {
+	checker
+	start time.Time
+	taken atomic.Int64 // programs handed to workers
+	mutex sync.Mutex
+	stats Stats
+}
+
+// await reports progress until the workers are done.
+func (s *session) await(done <-chan error) error {
+	for tick := time.Tick(time.Second); ; {
+		select {
+		case err := <-done:
+			return err
+		case <-tick:
+			if s.Progress != nil {
+				s.Progress(s.snapshot())
+			}
+		}
+	}
+}
+
+func (s *session) count(more Stats) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.stats.add(more)
+}
+
+func (s *session) snapshot() Stats {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	stats := Stats{Elapsed: time.Since(s.start)}
+	stats.add(s.stats)
+	return stats
+}
+
+// nextSeed returns false when it is time to stop.
+func (s *session) nextSeed(ctx context.Context) (uint64, bool) {
+	n := s.taken.Add(1)
+	over := ctx.Err() != nil || s.Count > 0 && n > int64(s.Count) || s.Duration > 0 && time.Since(s.start) >= s.Duration
+	return s.Seed + uint64(n-1), !over
+}
+
+func (s *session) work(ctx context.Context) error {
+	for more := true; more; {
+		var batch []*trial
+		var passed Stats
+		for len(batch) < batchSize {
+			var seed uint64
+			if seed, more = s.nextSeed(ctx); !more {
+				break
+			}
+			program, err := progen.Generate(seed).Build()
+			if err != nil {
+				return fmt.Errorf("generating seed %d: %w", seed, err)
+			}
+			t, err := s.interpret(seed, program)
+			if err != nil {
+				return err
+			}
+			if s.count(t.stats); t.stats.Skipped == 0 && len(s.Runner)+len(s.Verifier) > 0 {
+				batch, passed.External = append(batch, t), passed.External+t.stats.Methods
+			}
+		}
+		if err := s.checkExternally(ctx, batch); err != nil {
+			return err
+		}
+		s.count(passed)
+	}
+	return nil
+}
+
+// shrink returns a failure of the same kind, in as small a program as it finds in time.
+func (s *session) shrink(ctx context.Context, failure *Failure) *Failure {
+	if failure.Kind == Hang {
+		return failure
+	}
+	ctx, cancel := context.WithTimeout(ctx, shrinkTime)
+	defer cancel()
+	config := s.Config
+	if !failure.external {
+		config.Runner, config.Verifier = nil, nil
+	}
+	progen.Generate(failure.Seed).Shrink(ctx, func(candidate *asm.Program) bool {
+		program, err := candidate.Build()
+		if err != nil {
+			return false
+		}
+		smaller, ok := errors.AsType[*Failure](Replay(ctx, s.subject, config, program))
+		if ok = ok && smaller.Kind == failure.Kind; ok {
+			smaller.Seed, failure = failure.Seed, smaller
+		}
+		return ok
+	})
+	return failure
+}
