@@ -27,7 +27,6 @@ type Code struct {
 
 	lists  []handlerList
 	pieces []Try
-	order  []uint32
 }
 
 // A Try is a range of instructions and the handlers that guard it. After
@@ -230,48 +229,65 @@ func (u Units) boundary(from, limit uint32) uint32 {
 	return uint32(pc)
 }
 
-func (c *Code) catches(t Try) []Catch { return c.Catches[t.First:][:t.Count] }
+func (c *Code) catches(l handlerList) []Catch { return c.Catches[l.first:][:l.count] }
 
-// compareHandlers orders two pieces by the contents of their handler lists.
-func (c *Code) compareHandlers(i, j uint32) int {
-	a, b := c.pieces[i], c.pieces[j]
-	if a.First == b.First && a.Count == b.Count {
-		return 0
-	}
+func (t Try) list() handlerList { return handlerList{first: t.First, count: t.Count} }
+
+func compareRanges(a, b handlerList) int {
+	return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.count, b.count))
+}
+
+func (c *Code) compareContents(a, b handlerList) int {
 	return slices.CompareFunc(c.catches(a), c.catches(b), func(x, y Catch) int {
 		return cmp.Or(cmp.Compare(x.PC, y.PC), cmp.Compare(x.Type, y.Type))
 	})
 }
 
-// appendTries encodes c.pieces and their handlers. Sorting the pieces by their
-// handlers brings the equal lists together.
+// appendTries encodes c.pieces and their handlers. It reduces the lists to the
+// distinct ranges first, so that one which many tries use is not compared each time.
 func (c *Code) appendTries(dst []byte) ([]byte, bool) {
+	c.lists = c.lists[:0]
+	for _, t := range c.pieces {
+		c.lists = append(c.lists, t.list())
+	}
+	slices.SortFunc(c.lists, compareRanges)
+	c.lists = slices.Compact(c.lists)
+
 	tries := len(dst)
-	c.order = c.order[:0]
+	dst = c.appendLists(append(dst, make([]byte, trySize*len(c.pieces))...))
+	slices.SortFunc(c.lists, compareRanges)
 	for i, t := range c.pieces {
-		dst = le.AppendUint64(dst, uint64(t.Start)|uint64(t.End-t.Start)<<32)
-		c.order = append(c.order, uint32(i))
-	}
-	slices.SortFunc(c.order, c.compareHandlers)
-	isNew := func(i int) bool { return i == 0 || c.compareHandlers(c.order[i-1], c.order[i]) != 0 }
-	var lists uint32
-	for i := range c.order {
-		if isNew(i) {
-			lists++
+		list, _ := slices.BinarySearchFunc(c.lists, t.list(), compareRanges)
+		off := c.lists[list].off
+		if off > math.MaxUint16 {
+			return dst, false
 		}
-	}
-	handlers, off := len(dst), 0
-	dst = appendUleb(dst, lists)
-	for i, piece := range c.order {
-		if isNew(i) {
-			if off = len(dst) - handlers; off > math.MaxUint16 {
-				return dst, false
-			}
-			dst = appendHandlers(dst, c.catches(c.pieces[piece]))
-		}
-		le.PutUint16(dst[tries+trySize*int(piece)+6:], uint16(off))
+		le.PutUint64(dst[tries+trySize*i:], uint64(t.Start)|uint64(t.End-t.Start)<<32|uint64(off)<<48)
 	}
 	return dst, true
+}
+
+// appendLists encodes c.lists, equal ones once, and sets their offsets.
+func (c *Code) appendLists(dst []byte) []byte {
+	slices.SortFunc(c.lists, c.compareContents)
+	repeats := func(i int) bool { return i > 0 && c.compareContents(c.lists[i-1], c.lists[i]) == 0 }
+	var distinct uint32
+	for i := range c.lists {
+		if !repeats(i) {
+			distinct++
+		}
+	}
+	start := len(dst)
+	dst = appendUleb(dst, distinct)
+	for i := range c.lists {
+		if repeats(i) {
+			c.lists[i].off = c.lists[i-1].off
+			continue
+		}
+		c.lists[i].off = uint32(len(dst) - start)
+		dst = appendHandlers(dst, c.catches(c.lists[i]))
+	}
+	return dst
 }
 
 func appendHandlers(dst []byte, list []Catch) []byte {

@@ -23,7 +23,7 @@ func TestReadTries(t *testing.T) {
 	require.Len(t, c.Tries, 3)
 	for i, want := range [][]Catch{{typed, all}, {all}, {typed, all}} {
 		assert.Equal(t, [2]uint32{uint32(i), uint32(i + 1)}, [2]uint32{c.Tries[i].Start, c.Tries[i].End})
-		assert.Equal(t, want, c.catches(c.Tries[i]))
+		assert.Equal(t, want, c.catches(c.Tries[i].list()))
 	}
 	assert.Equal(t, c.Tries[0].First, c.Tries[2].First)
 	assert.Len(t, c.Append(nil), c.Size)

@@ -36,7 +36,7 @@ func dexFiles(t testing.TB, path string) [][]byte {
 }
 
 // checkRealFiles rewrites each file with no edits and with every method encoded
-// anew, and has ART's file verifier judge the results.
+// anew, and has ART's file verifier judge the results, as one class path.
 func checkRealFiles(t *testing.T, paths []string) {
 	testkit.Need(t, "art-verify", "dexdump")
 	var outs []string
@@ -56,7 +56,8 @@ func checkRealFiles(t *testing.T, paths []string) {
 	testkit.Run(t, "dexdump", append([]string{"-c"}, outs...)...)
 	// Some inputs have ill-formed methods on purpose, so the exit status says nothing.
 	report, _ := exec.Command("art-verify", outs...).CombinedOutput()
-	assert.Contains(t, string(report), " rejected_files=0 ")
+	_, summary, _ := strings.Cut(string(report), "classes=")
+	assert.Contains(t, summary, " rejected_files=0 ", paths[0])
 }
 
 func requireReadable(t *testing.T, f *File) {
@@ -76,7 +77,9 @@ func TestRealFiles(t *testing.T) {
 	for _, glob := range []string{"samples/*.dex", "workloads/*/*.jar", "corpus/*.apk", "corpus/*.aab"} {
 		t.Run(glob, func(t *testing.T) {
 			t.Parallel()
-			checkRealFiles(t, testkit.Shared(t, glob))
+			for _, path := range testkit.Shared(t, glob) {
+				checkRealFiles(t, []string{path})
+			}
 		})
 	}
 	t.Run("suite", func(t *testing.T) {

@@ -221,7 +221,7 @@ func describe(f *File, m MethodDef, c *Code, d *Debug) []byte {
 	}
 	text := fmt.Appendln(slices.Clone(c.Insns), c.Registers, c.Ins, c.Outs)
 	for _, try := range c.Tries {
-		text = fmt.Appendln(text, try.Start, try.End, c.catches(try))
+		text = fmt.Appendln(text, try.Start, try.End, c.catches(try.list()))
 	}
 	if f.ReadDebug(c.DebugOff, c.Insns.Len(), d) == nil {
 		text = fmt.Appendln(text, d.Params, d.Positions, d.Locals, d.Marks)

@@ -184,9 +184,8 @@ func TestNestingLimit(t *testing.T) {
 func TestExpansionLimit(t *testing.T) {
 	// Give one large body to the same method, declared over and over.
 	im := parse(t, fixture(t, "triplets"))
-	f := im.Files[0]
 	large := Code{Insns: make(Units, 1<<20)}
-	f = parse(t, rewrite(t, im, []Edit{{Code: large.Append(nil)}})).Files[0]
+	f := parse(t, rewrite(t, im, []Edit{{Code: large.Append(nil)}})).Files[0]
 	const uses = 2 * MaxExpansion
 	members := append([]byte{0, 0, uses, 0}, bytes.Repeat(appendUleb([]byte{0, 9}, f.Methods[0].CodeOff), uses)...)
 	old := f.Classes[0].data
