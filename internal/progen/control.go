@@ -356,7 +356,7 @@ func (b *body) hazard() {
 	case b.percent(40):
 		b.emit(asm.Insn{Op: dex.CheckCast, A: b.copy(b.nonNull(g.a)).reg, Ref: &pick(g, g.b, g.c, g.i).Ref})
 	default:
-		b.access(dex.Iget, g.fields[0], v, b.inTemp(g.a, func(o val) {
+		b.access(dex.Iget, g.x, v, b.inTemp(g.a, func(o val) {
 			if !b.loadField(o) {
 				b.loadConstant(o, 0)
 			}

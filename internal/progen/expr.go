@@ -187,8 +187,11 @@ func (b *body) computeRef(dst val) (nullable bool) {
 		b.cast(dst)
 		return false
 	case 6:
-		b.loadConstant(dst, 0)
-		return true
+		// Where the verifier knows an array to be null, it wants stored values narrowed already.
+		if !slices.Contains(b.narrow, dst.t.element) {
+			b.loadConstant(dst, 0)
+			return true
+		}
 	}
 	if !nullable {
 		b.fresh(dst)
@@ -275,8 +278,8 @@ func (b *body) cast(dst val) {
 	}
 	v := b.nonNull(from)
 	t := b.temp(dst.t)
-	if pass := b.callees[0]; b.percent(40) && !b.readOnly {
-		b.call(pass, v)
+	if b.percent(40) && !b.readOnly {
+		b.call(b.out.pass, v)
 		b.moveResult(t)
 	} else {
 		b.move(t, v)

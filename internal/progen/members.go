@@ -264,7 +264,13 @@ func (g *generator) defineInitialiser(c *typ, name string, mayFail bool) *field 
 	b.shareRefs = true
 	b.prologue()
 	effects := func() {
-		b.statement(b.storeField)
+		b.statement(func() {
+			f, v := g.disturbed(), b.temp(g.int)
+			holder := b.holder(f)
+			b.access(dex.Iget, f, v, holder)
+			b.withLiteral(xor, v, v, 1)
+			b.access(dex.Iput, f, v, holder)
+		})
 		b.statements(g.IntN(3))
 		b.statement(func() { b.store(f, b.operand(g.int, nibble)) })
 		if g.percent(6) {

@@ -128,6 +128,10 @@ func (g *generator) defineTest(i int) *callee {
 	}
 	b.budget = 3000
 	b.prologue()
+	if lazy != nil && g.percent(60) {
+		b.statements(g.IntN(2))
+		b.statement(func() { b.firstUse(lazy) })
+	}
 	b.statements(4 + g.IntN(14))
 	b.epilogue()
 	return b.finish()

@@ -105,7 +105,7 @@ func TestShrinkingKeepsProgramsValid(t *testing.T) {
 				_, err := interp.Options{DigestHeap: true}.Run(build(t, candidate), entry(seed))
 				require.NoError(t, err)
 			}
-			return tries%7 == 1 && tries > 1
+			return tries%4 == 0 && tries > 40
 		})
 		cancel()
 		image := build(t, small)

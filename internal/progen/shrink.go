@@ -2,6 +2,7 @@ package progen
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,71 +24,76 @@ type cut struct {
 // Shrink returns as small a program as it can find for which fails still holds,
 // before the context ends.
 func (p *Program) Shrink(ctx context.Context, fails func(*asm.Program) bool) *asm.Program {
-	s := &shrinker{Program: p, removed: map[*asm.Method][]bool{}}
-	best := &p.Program
-	try := func() bool {
-		candidate, used := s.build()
-		if !fails(candidate) {
-			return false
-		}
-		best, s.used = candidate, used
-		return true
+	s := &shrinker{Program: p, fails: fails, best: &p.Program, removed: map[*asm.Method][]bool{}}
+	for s.pass(ctx) {
 	}
-	for progress := true; progress; {
-		progress = false
-		if !s.prune {
-			s.prune = true
-			s.prune = try()
-		}
-		// Backwards, callers come before callees and statements before their parts.
-		for _, c := range slices.Backward(p.cuts) {
-			if ctx.Err() != nil {
-				return best
-			}
-			if undo := s.apply(c); undo != nil {
-				if try() {
-					progress = true
-				} else {
-					s.removed[c.method] = undo
-				}
-			}
-		}
-	}
-	return best
+	return s.best
 }
 
 type shrinker struct {
 	*Program
+	fails   func(*asm.Program) bool
+	best    *asm.Program
 	removed map[*asm.Method][]bool
 	prune   bool            // leave out the classes and members that nothing names
-	used    map[string]bool // by the best program so far, if it is pruned
+	used    map[string]bool // by the best program, if it is pruned
 }
 
-// apply makes a cut and returns the method's earlier state, or nil if there is nothing to cut.
-func (s *shrinker) apply(c cut) (undo []bool) {
+// pass tries every cut, and reports whether any was made. It goes backwards, so
+// that callers come before callees and statements before their parts. A try may
+// be slow, so it takes more cuts at once for as long as they succeed.
+func (s *shrinker) pass(ctx context.Context) (progress bool) {
+	if !s.prune && ctx.Err() == nil {
+		s.prune = true
+		s.prune = s.try()
+	}
+	for left, stride := len(s.cuts), 1; left > 0 && ctx.Err() == nil; {
+		before, next, made := maps.Clone(s.removed), left, 0
+		for ; next > 0 && made < stride; next-- {
+			if s.apply(s.cuts[next-1]) {
+				made++
+			}
+		}
+		switch {
+		case made > 0 && s.try():
+			left, stride, progress = next, 2*stride, true
+		case made > 1:
+			s.removed, stride = before, max(1, made/4)
+		default:
+			s.removed, left, stride = before, next, 1
+		}
+	}
+	return progress
+}
+
+func (s *shrinker) try() bool {
+	candidate, used := s.build()
+	if !s.fails(candidate) {
+		return false
+	}
+	s.best, s.used = candidate, used
+	return true
+}
+
+// apply makes a cut, and reports whether there was anything to cut.
+func (s *shrinker) apply(c cut) bool {
 	if s.prune && !(s.used[c.class] && s.used[c.method.Name+c.method.Proto]) {
-		return nil
+		return false
 	}
-	undo = s.removed[c.method]
-	if undo == nil {
-		undo = make([]bool, len(c.method.Code))
-	}
-	removed := slices.Clone(undo)
+	removed, changed := make([]bool, len(c.method.Code)), false
+	copy(removed, s.removed[c.method])
 	for _, span := range c.spans {
 		for i := span.start; i < span.end; i++ {
-			removed[i] = true
+			removed[i], changed = true, changed || !removed[i]
 		}
 	}
 	for i, in := range c.method.Code {
 		if r := c.defines; r != 0 && !removed[i] && (in.A == r || in.B == r || in.C == r || slices.Contains(in.Args, r)) {
-			return nil
+			return false
 		}
 	}
-	if slices.Equal(removed, undo) {
-		return nil
-	}
 	s.removed[c.method] = removed
-	return undo
+	return changed
 }
 
 func (s *shrinker) build() (_ *asm.Program, used map[string]bool) {

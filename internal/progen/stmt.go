@@ -16,7 +16,7 @@ type statementKind struct {
 }
 
 // statementKinds starts with the one kind that every method has.
-func statementKinds() [22]statementKind {
+func statementKinds() [23]statementKind {
 	return [...]statementKind{
 		{weight: 22, generate: (*body).assign},
 		{weight: 16, generate: (*body).storeField, writes: true},
@@ -29,7 +29,7 @@ func statementKinds() [22]statementKind {
 		{weight: 2, generate: (*body).swap},
 		{weight: 1, generate: (*body).slideWide},
 		{weight: 1, generate: (*body).shareConstant},
-		{weight: 2, generate: (*body).narrow},
+		{weight: 2, generate: (*body).downcast},
 		{weight: 3, generate: (*body).selectValue},
 		{weight: 3, generate: (*body).leave},
 		{weight: 10, generate: (*body).ifElse, nests: true},
@@ -39,6 +39,7 @@ func statementKinds() [22]statementKind {
 		{weight: 4, generate: (*body).arrayLoop, nests: true},
 		{weight: 1, generate: (*body).irreducibleLoop, nests: true},
 		{weight: 6, generate: (*body).tryCatch, nests: true},
+		{weight: 6, generate: (*body).escape, writes: true, nests: true},
 		{weight: 2, generate: (*body).synchronized, writes: true, nests: true},
 	}
 }
@@ -141,10 +142,37 @@ func (b *body) storeElement() {
 
 // reload accesses one location twice, with a statement or none in between.
 func (b *body) reload() {
-	f, ok := b.pickField(b.mayWrite)
-	if !ok {
-		return
+	if f, ok := b.pickField(b.mayWrite); ok {
+		// These leave the temporaries in use alone.
+		between := pick(b.generator, b.storeField, b.storeField, b.storeElement, b.callForEffect, b.callForEffect, b.discard, b.assign, b.fillOrCopy)
+		b.accessAround(f, between)
 	}
+}
+
+// firstUse does one of the things that initialise a class, between two accesses
+// of a field that its initialiser is likely to write.
+func (b *body) firstUse(c *typ) {
+	b.accessAround(b.disturbed(), func() {
+		f, _ := pickIf(b.generator, b.fields, func(f *field) bool { return f.holder == c })
+		callee, _ := pickIf(b.generator, b.favoured, func(callee *callee) bool { return callee.Class == c.Class })
+		switch {
+		case b.percent(50) && callee.op == dex.InvokeStatic:
+			b.call(callee)
+		case b.percent(30):
+			b.inTemp(c, b.fresh)
+		case b.percent(30) && b.mayWrite(f):
+			b.store(f, b.literal(1))
+		default:
+			b.access(dex.Iget, f, b.temp(b.int), val{})
+		}
+	})
+}
+
+// disturbed is a field that initialisers often change: a static one, or one of a shared object.
+func (g *generator) disturbed() *field { return pick(g, g.n, g.n, g.x) }
+
+// accessAround accesses f, or at times an array element, before and after something else.
+func (b *body) accessAround(f *field, between func()) {
 	t, holder := f.t, val{}
 	access := func(op dex.Opcode, v val) { b.access(op, f, v, holder) }
 	if array, ok := pickIf(b.generator, b.vars, func(v variable) bool { return v.t.element != nil }); ok && b.percent(35) {
@@ -163,9 +191,7 @@ func (b *body) reload() {
 		access(dex.Iput, v)
 	}
 	if b.percent(80) {
-		// These leave the temporaries in use alone.
-		between := pick(b.generator, (*body).storeField, (*body).storeField, (*body).storeElement, (*body).callForEffect, (*body).callForEffect, (*body).discard, (*body).assign, (*body).fillOrCopy)
-		b.statement(func() { between(b) })
+		b.statement(between)
 	}
 	switch b.weighted(6, 2, 2) {
 	case 0:
@@ -268,8 +294,8 @@ func (b *body) shareConstant() {
 	}
 }
 
-// narrow uses a reference as a subclass after instance-of, with a cast or on the verifier's word alone.
-func (b *body) narrow() {
+// downcast uses a reference as a subclass after instance-of, with a cast or on the verifier's word alone.
+func (b *body) downcast() {
 	g, skip := b.generator, b.newLabel()
 	f, _ := pickIf(g, g.fields, func(f *field) bool { return !f.isStatic() && f.holder != g.a && f.holder.isA(g.a) })
 	v := b.copy(b.nonNull(g.a))
@@ -277,7 +303,7 @@ func (b *body) narrow() {
 	if b.percent(50) || b.readOnly {
 		b.emit(asm.Insn{Op: dex.CheckCast, A: v.reg, Ref: &g.a.Ref})
 	} else {
-		b.call(b.callees[0], v)
+		b.call(b.out.pass, v)
 		b.moveResult(v)
 	}
 	is := b.temp(g.int)

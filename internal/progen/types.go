@@ -68,13 +68,14 @@ type types struct {
 	ints             *typ
 	arrays           []*typ // those that this program uses
 	allArrays        []*typ
+	x, n             *field // the hottest: A.x and the static S.n
 	out              out
 }
 
 // out is the methods of the interpreter's OutClass.
 type out struct {
-	print  map[*typ]*callee
-	thrown *callee
+	print        map[*typ]*callee
+	thrown, pass *callee
 }
 
 // field is a reference to a field.
@@ -197,6 +198,7 @@ func (g *generator) declareFields() {
 	cell := &field{asm.Ref{Class: outClass.Class, Name: "cell", Type: "I"}, outClass, outClass, g.int, dex.AccStatic}
 	aliases := []*field{x.through(g.b), x.through(g.c), hider.through(g.d), m.through(g.b)}
 	g.fields = append(append(g.fields, aliases...), cell)
+	g.x, g.n = x, n
 	g.hot = []*field{x, x, n, pick(g, y, m, next), pick(g, aliases...), pick(g, g.fields...), pick(g, g.fields...)}
 }
 
@@ -214,13 +216,13 @@ func newCallee(op dex.Opcode, class *typ, name string, result *typ, params ...*t
 
 func (g *generator) declareLibrary() {
 	outClass, math := newType(interp.OutClass, g.object), lang("Math", g.object)
-	g.out = out{map[*typ]*callee{}, newCallee(dex.InvokeStatic, outClass, "thrown", nil, g.throwable)}
+	g.out = out{map[*typ]*callee{}, newCallee(dex.InvokeStatic, outClass, "thrown", nil, g.throwable), newCallee(dex.InvokeStatic, outClass, "pass", g.object, g.object)}
 	for _, t := range []*typ{g.int, g.long, g.float, g.double, g.object} {
 		g.out.print[t] = newCallee(dex.InvokeStatic, outClass, "print", nil, t)
 	}
 	number := pick(g, g.long, g.float, g.double)
 	g.callees = []*callee{
-		newCallee(dex.InvokeStatic, outClass, "pass", g.object, g.object),
+		g.out.pass,
 		newCallee(dex.InvokeStatic, math, "abs", g.int, g.int),
 		newCallee(dex.InvokeStatic, math, pick(g, "min", "max"), g.int, g.int, g.int),
 		newCallee(dex.InvokeStatic, math, "abs", number, number),
