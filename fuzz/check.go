@@ -70,7 +70,7 @@ func (c *checker) interpret(seed uint64, program []byte) (*trial, error) {
 	}
 	after, err := t.run(interp.Options{MaxSteps: 4 * maxSteps, Interfere: true, DigestHeap: true}, t.after)
 	if errors.Is(err, interp.ErrIllFormed) {
-		return nil, t.fail(IllFormed, "%v", err)
+		return nil, t.fail(IllFormed, "%s", strings.TrimPrefix(err.Error(), interp.ErrIllFormed.Error()+": "))
 	} else if err != nil || !slices.Equal(before, after) {
 		return nil, t.fail(Miscompile, "%s", t.explain())
 	}

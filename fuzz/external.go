@@ -213,10 +213,13 @@ func (t *trial) expectedOutput() ([]string, error) {
 
 // portable removes what runtimes differ on. One is whether the static method
 // whose call initialises a class is on the stack yet, so the frames below an
-// initialisation go. The other is whether Objects.requireNonNull throws null.
+// initialisation go. The other is the wording of two null pointer exceptions.
 func portable(lines []string) []string {
+	wording := strings.NewReplacer(
+		": throw with null exception at ", ": null at ", // Objects.requireNonNull may be built to throw null
+		"null array in FILL_ARRAY_DATA", "Attempt to write to null array") // as compiled code has it
 	for i := range lines {
-		lines[i] = strings.Replace(lines[i], ": throw with null exception at ", ": null at ", 1)
+		lines[i] = wording.Replace(lines[i])
 		frames := strings.Split(lines[i], " at ")
 		last := slices.IndexFunc(frames, func(frame string) bool {
 			return strings.Contains(frame, ".<clinit>:") ||

@@ -82,7 +82,7 @@ func (f *frame) branch() int {
 func (f *frame) payload() int {
 	pc := f.pc + int(f.in.Lit)
 	if pc < 0 || pc >= f.body.Insns.Len() || pc%2 != 0 {
-		f.abort(ErrIllFormed, "payload at pc %#x", pc)
+		f.abort(ErrIllFormed, "payload at pc %d", pc)
 	}
 	return pc
 }

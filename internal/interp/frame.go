@@ -54,7 +54,7 @@ func (m *machine) readBody(callee *method) *body {
 			b.starts[pc] = true
 			pc += int(in.Size)
 		} else {
-			m.abort(ErrIllFormed, "%v: no instruction at pc %#x", callee, pc)
+			m.abort(ErrIllFormed, "%v: no instruction at pc %d", callee, pc)
 		}
 	}
 	return b

@@ -155,7 +155,7 @@ type abort struct{ error }
 func (m *machine) abort(reason error, format string, args ...any) {
 	err := fmt.Errorf("%w: %s", reason, fmt.Sprintf(format, args...))
 	if n := len(m.stack); n > 0 {
-		err = fmt.Errorf("%w, in %v at pc %#x", err, m.stack[n-1].method, m.stack[n-1].pc)
+		err = fmt.Errorf("%w, in %v at pc %d", err, m.stack[n-1].method, m.stack[n-1].pc)
 	}
 	panic(abort{err})
 }
