@@ -100,6 +100,11 @@ func (f *File) CodeUnits(off uint32) Units {
 	return f.data[start:end:end]
 }
 
+// HasTries reports whether there is a code item at off that has try ranges.
+func (f *File) HasTries(off uint32) bool {
+	return f.code.find(off) >= 0 && le.Uint16(f.data[off+codeTriesField:]) != 0
+}
+
 // ReadCode decodes the code item at off, which is a [MethodDef.CodeOff], reusing
 // the memory of c. It checks that the parameters fit the registers and that tries
 // and handlers are in range; it does not look at the instructions.

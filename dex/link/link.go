@@ -14,6 +14,9 @@ type Input struct {
 	// module, which sees only itself and the base; the base does not see it.
 	// A feature's class that another module mentions is not Loadable.
 	Module string
+	// Rejected holds the classes, by index in File.Classes, that the verifier is
+	// known to reject. Using one throws, so it counts as unknown.
+	Rejected map[uint32]bool
 }
 
 // Link links the files of an app against each other and against libraries.
@@ -38,6 +41,7 @@ type linker struct {
 type file struct {
 	*Unit
 	module     module
+	rejected   map[uint32]bool
 	classes    []ClassInfo // by index in File.Classes
 	names      []uint32    // by dex.StringID, for the strings that name members
 	signatures []uint32    // by dex.ProtoID
@@ -84,7 +88,7 @@ func newLinker(inputs []Input, decls []Decl, libs []*Library) *linker {
 		f := in.File
 		unit := &Unit{File: f}
 		l.Units = append(l.Units, unit)
-		l.files = append(l.files, file{Unit: unit, module: m})
+		l.files = append(l.files, file{Unit: unit, module: m, rejected: in.Rejected})
 		types += f.NumTypes()
 		protos += f.NumProtos()
 		refs += f.NumFields() + f.NumMethods()
@@ -195,6 +199,9 @@ func (l *linker) defineClasses(f *file) {
 		}
 		c.Interfaces = interfaces[start:len(interfaces):len(interfaces)]
 		l.defineInApp(c)
+		if f.rejected[uint32(i)] {
+			l.types[c.Type].class = nil
+		}
 	}
 }
 

@@ -1,0 +1,104 @@
+package gvn
+
+import (
+	"slices"
+
+	"github.com/dexopt/dexopt/mir"
+)
+
+// removeDead removes what nothing needs: mark and sweep, from the instructions
+// that act or may throw. Going backwards, most are found to be needed before
+// anybody has to ask whether they can throw. It also counts the uses that remain.
+func (r *Rewriter) removeDead() {
+	f := r.f
+	for _, b := range slices.Backward(r.g.Order) {
+		if !r.a.Reachable(b) {
+			continue
+		}
+		last := f.Blocks[b].Last
+		if r.values[last].needed = true; r.a.blocks[b].only == mir.Entry {
+			r.needOperands(last)
+		}
+		for v := f.Insts[last].Prev; v != mir.NoValue; v = f.Insts[v].Prev {
+			if !r.values[v].needed && (f.Insts[v].Op == mir.Param || r.a.IsOriginal(v) && !r.isDispensable(v) || f.Insts[v].Acts() && !r.a.IsOriginal(v)) {
+				r.values[v].needed = true
+				r.needOperands(v)
+			}
+		}
+	}
+	for _, b := range r.g.Order {
+		for v := f.Blocks[b].First; v != mir.NoValue && r.a.Reachable(b); v = f.Insts[v].Next {
+			switch op := f.Insts[v].Op; {
+			case r.values[v].needed:
+			case op == mir.Copy || op == mir.Const || op == mir.Phi || !r.a.IsOriginal(v):
+				f.Remove(v)
+			case op == mir.Invoke:
+				r.remove(v, DeadCall)
+			default:
+				r.remove(v, DeadCode)
+			}
+		}
+	}
+}
+
+func (r *Rewriter) needOperands(v mir.Value) {
+	f, stack := r.f, r.stack[:0]
+	for {
+		in := &f.Insts[v]
+		for i, a := range f.Args(v) {
+			if in.Op == mir.Phi && !r.a.Takes(f.Preds(in.Block)[i], in.Block) {
+				continue
+			}
+			info := &r.values[a]
+			if info.uses++; !info.needed {
+				info.needed, stack = true, append(stack, a)
+			}
+		}
+		if len(stack) == 0 {
+			r.stack = stack
+			return
+		}
+		v, stack = stack[len(stack)-1], stack[:len(stack)-1]
+	}
+}
+
+// overwriteWindow is how many instructions may lie between a store and the one
+// that makes it dead.
+const overwriteWindow = 32
+
+// removeOverwritten removes the stores that a later one in their block
+// overwrites, with nothing between that could see the first: no load of the
+// location, no call, no synchronisation, and nothing that can throw.
+func (r *Rewriter) removeOverwritten() {
+	f := r.f
+	for _, b := range r.g.Order {
+		for v := f.Blocks[b].First; v != mir.NoValue && r.a.Reachable(b); v = f.Insts[v].Next {
+			if isPlainStore(&f.Insts[v]) && r.isOverwritten(v) {
+				r.remove(v, DeadStore)
+			}
+		}
+	}
+}
+
+func isPlainStore(in *mir.Inst) bool { return in.Op.IsStore() && in.Flags&mir.Volatile == 0 }
+
+func (r *Rewriter) isOverwritten(store mir.Value) bool {
+	a, f := r.a, r.f
+	loc, last := a.LocationOf(store), store
+	for left := overwriteWindow; ; left-- {
+		last = f.Insts[last].Next
+		in := &f.Insts[last]
+		if isPlainStore(in) && a.LocationOf(last) == loc {
+			break
+		}
+		if left == 0 || in.Acts() && !isPlainStore(in) || in.Op.IsLoad() && a.MayRead(last, loc) {
+			return false
+		}
+	}
+	for v := store; v != f.Insts[last].Next; v = f.Insts[v].Next {
+		if f.Insts[v].Throws() && !r.isSilent(v) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,56 @@
+package effects
+
+import "github.com/dexopt/dexopt/lvn"
+
+// maxRounds bounds the search for a fixed point.
+const maxRounds = 8
+
+// Solve summarises and publishes the methods of a recursive task. It assumes
+// that they do nothing, and adds what summarize finds under that assumption
+// until nothing is new; by induction on the depth of the calls, that is all.
+// No such method is Harmless, for the recursion may never end.
+func (v *View) Solve(task Task, summarize func(Method) *lvn.Effects) {
+	v.Assumed = make(map[Method]*lvn.Effects, len(task.Methods))
+	for _, m := range task.Methods {
+		v.Assumed[m] = &lvn.Effects{Repeatable: true}
+	}
+	settled := false
+	for round := 0; round < maxRounds && !settled; round++ {
+		settled = true
+		for _, m := range task.Methods {
+			if widen(v.Assumed[m], summarize(m)) {
+				settled = false
+			}
+		}
+	}
+	for _, m := range task.Methods {
+		if effects := v.Assumed[m]; settled && effects.Escapes != lvn.AllArgs {
+			v.table.Publish(m, effects)
+		} else {
+			v.table.Publish(m, &lvn.Unknown)
+		}
+	}
+	v.Assumed = nil
+}
+
+// widen adds what was found to what was assumed, and reports whether it was new.
+func widen(assumed, found *lvn.Effects) bool {
+	old := *assumed
+	assumed.Writes.Merge(&found.Writes)
+	assumed.ArgWrites.Merge(&found.ArgWrites)
+	assumed.Reads.Merge(&found.Reads)
+	assumed.Modifies |= found.Modifies
+	assumed.Escapes |= found.Escapes
+	assumed.Repeatable = assumed.Repeatable && found.Repeatable
+	if found.Result.From == lvn.FromArg {
+		assumed.Escapes |= lvn.Arg(int(found.Result.Arg))
+	}
+	if assumed.Initialises == 0 {
+		assumed.Initialises = found.Initialises
+	} else if found.Initialises != 0 && found.Initialises != assumed.Initialises {
+		assumed.Writes.Any, assumed.Repeatable = true, false
+	}
+	return old.Writes != assumed.Writes || old.ArgWrites != assumed.ArgWrites || old.Reads != assumed.Reads ||
+		old.Modifies != assumed.Modifies || old.Escapes != assumed.Escapes ||
+		old.Repeatable != assumed.Repeatable || old.Initialises != assumed.Initialises
+}

@@ -1,0 +1,351 @@
+package effects
+
+import (
+	"slices"
+
+	"github.com/dexopt/dexopt/dex/link"
+	"github.com/dexopt/dexopt/gvn"
+	"github.com/dexopt/dexopt/internal/buf"
+	"github.com/dexopt/dexopt/lvn"
+	"github.com/dexopt/dexopt/mir"
+	"github.com/dexopt/dexopt/ssa"
+)
+
+// maxStores is how many known field values a summary keeps.
+const maxStores = 8
+
+// A Summarizer reads a method's effects off its analysis.
+//
+// Only the paths that return count: a caller assumes the worst of a call that
+// throws. So a check that builds a message and throws leaves its callers knowing
+// all that they knew, and more. Writes to the method's own fresh objects do not
+// count either, since no caller can have loaded from those.
+type Summarizer struct {
+	a *gvn.Analysis
+	f *mir.Func
+	g *ssa.Graph
+	e lvn.Effects
+
+	params  int
+	path    []pathKind // by block
+	cut     bool       // some path ends in a call that never returns
+	returns []mir.BlockID
+	stored  []link.FieldID // in operand 0
+	slab    []lvn.Effects
+}
+
+type pathKind uint8
+
+const (
+	unreached pathKind = iota
+	leaving            // reached, but it leads to no return
+	returning
+)
+
+// Summarize returns the effects of the method that a has numbered.
+func (s *Summarizer) Summarize(a *gvn.Analysis, f *mir.Func, g *ssa.Graph) *lvn.Effects {
+	s.a, s.f, s.g, s.stored = a, f, g, s.stored[:0]
+	for s.params = 0; f.Insts[s.params+1].Op == mir.Param; {
+		s.params++
+	}
+	s.findReturningPaths()
+	s.e = lvn.Effects{Repeatable: len(s.returns) > 0, Harmless: len(s.returns) > 0 && !g.Cyclic, NoReturn: len(s.returns) == 0}
+	if !s.e.NoReturn {
+		s.describeReturns()
+	}
+	for _, b := range g.Order {
+		for v := f.Blocks[b].First; v != mir.NoValue && s.path[b] == returning; v = f.Insts[v].Next {
+			s.add(v)
+		}
+	}
+	s.describeStores()
+	if !s.e.Repeatable {
+		s.e.Harmless, s.e.Reads = false, lvn.Clobbers{}
+	}
+	if len(s.slab) == cap(s.slab) {
+		s.slab = make([]lvn.Effects, 0, min(2*cap(s.slab)+4, 256))
+	}
+	s.slab = append(s.slab, s.e)
+	return &s.slab[len(s.slab)-1]
+}
+
+func (s *Summarizer) findReturningPaths() {
+	f := s.f
+	s.path, s.returns, s.cut = buf.Zeroed(s.path, len(f.Blocks)), s.returns[:0], false
+	for _, b := range s.g.Order {
+		reached := b == mir.Entry || s.g.Nodes[b].Irreducible && s.a.Reachable(b) ||
+			slices.ContainsFunc(f.Preds(b), func(p mir.BlockID) bool { return s.goesOn(p, b) })
+		if !reached {
+			continue
+		}
+		if s.neverEnds(b) {
+			s.cut = true
+		} else if s.path[b] = leaving; f.Terminator(b).Op == mir.Return {
+			s.path[b], s.returns = returning, append(s.returns, b)
+		}
+	}
+	for changed := true; changed; changed = changed && s.g.Cyclic {
+		changed = false
+		for _, b := range slices.Backward(s.g.Order) {
+			if s.path[b] == leaving && slices.ContainsFunc(f.Succs(b), func(to mir.BlockID) bool { return s.path[to] == returning && s.a.Takes(b, to) }) {
+				s.path[b], changed = returning, true
+			}
+		}
+	}
+}
+
+func (s *Summarizer) goesOn(from, to mir.BlockID) bool {
+	return s.path[from] != unreached && s.a.Takes(from, to)
+}
+
+// neverEnds reports whether b has a call that does not return.
+func (s *Summarizer) neverEnds(b mir.BlockID) bool {
+	for v := s.f.Blocks[b].First; v != mir.NoValue; v = s.f.Insts[v].Next {
+		if s.f.Insts[v].Op == mir.Invoke {
+			if e, _ := s.a.Effects(v); e.NoReturn {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// param returns the set that holds the parameter whose number is x, if any.
+// Parameters are the first values, and stand for themselves.
+func (s *Summarizer) param(x lvn.Number) lvn.Args {
+	if x == lvn.NoNumber || int(x) > s.params {
+		return 0
+	}
+	return lvn.Arg(int(x) - 1)
+}
+
+func (s *Summarizer) number(v mir.Value, i int) lvn.Number { return s.a.Number(s.f.Arg(v, i)) }
+
+func (s *Summarizer) isNonNull(x lvn.Number, b mir.BlockID, depth int) bool {
+	if s.a.IsNonNull(x, lvn.End(b)) {
+		return true
+	}
+	return s.cut && depth > 0 && b != mir.Entry && !s.g.Cyclic && !slices.ContainsFunc(s.f.Preds(b), func(p mir.BlockID) bool {
+		return s.goesOn(p, b) && !s.isNonNull(x, p, depth-1)
+	})
+}
+
+func (s *Summarizer) alwaysNonNull(x func(ret mir.BlockID) lvn.Number) bool {
+	const depth = 4
+	return !slices.ContainsFunc(s.returns, func(b mir.BlockID) bool { return !s.isNonNull(x(b), b, depth) })
+}
+
+func (s *Summarizer) describeReturns() {
+	f := s.f
+	for i := range min(s.params, lvn.LastArg) {
+		if f.Insts[i+1].Type == mir.Ref && s.alwaysNonNull(func(mir.BlockID) lvn.Number { return lvn.Number(i + 1) }) {
+			s.e.NonNull |= lvn.Arg(i)
+		}
+	}
+	roles, _ := mir.Shape(f.Result)
+	if roles == mir.Void {
+		return
+	}
+	result := func(b mir.BlockID) lvn.Number { return s.number(f.Blocks[b].Last, 0) }
+	if x := result(s.returns[0]); !slices.ContainsFunc(s.returns, func(b mir.BlockID) bool { return result(b) != x }) {
+		s.e.Result = s.describe(x, roles.IsWide())
+		if s.e.Result.From == lvn.FromUnknown && !slices.ContainsFunc(s.returns, func(b mir.BlockID) bool {
+			return s.a.Aliasing(x, s.a.Out(b)) != lvn.NonAliasing
+		}) {
+			s.e.Result.From = lvn.FromFresh
+		}
+	}
+	s.e.Result.NonNull = roles == mir.Ref && s.alwaysNonNull(result)
+}
+
+func (s *Summarizer) describe(x lvn.Number, wide bool) lvn.Result {
+	if bits, ok := s.a.Const(x); ok {
+		return lvn.Result{From: lvn.FromConst, Const: bits, Wide: wide}
+	}
+	switch object, field := s.a.InitialField(x); {
+	case s.param(x) != 0:
+		return lvn.Result{From: lvn.FromArg, Arg: uint8(x - 1)}
+	case field != 0 && object == lvn.NoNumber:
+		return lvn.Result{From: lvn.FromStatic, Field: field}
+	case field != 0 && s.param(object) != 0:
+		return lvn.Result{From: lvn.FromField, Arg: uint8(object - 1), Field: field}
+	}
+	return lvn.Result{}
+}
+
+func (s *Summarizer) describeStores() {
+	if len(s.returns) != 1 {
+		return
+	}
+	for _, id := range s.stored {
+		roles, _ := mir.Shape(s.f.Program.Field(id).Type)
+		value := s.describe(s.a.FieldContents(1, id, s.a.Out(s.returns[0])), roles.IsWide())
+		if value.From == lvn.FromConst || value.From == lvn.FromArg {
+			s.e.Stores = append(s.e.Stores, lvn.Store{Field: id, Value: value})
+		}
+	}
+}
+
+func (s *Summarizer) add(v mir.Value) {
+	in, e := &s.f.Insts[v], &s.e
+	if lvn.ChecksOf(in)&lvn.ClassInitCheck != 0 {
+		s.addInitialiser(v)
+	}
+	switch in.Op {
+	case mir.Invoke:
+		callee, _ := s.a.Effects(v)
+		s.addCall(v, callee)
+	case mir.GetField, mir.GetStatic, mir.GetElem:
+		e.Reads.AddAccess(in)
+		if in.Acts() {
+			s.addBarrier()
+		}
+	case mir.PutField, mir.PutStatic, mir.PutElem, mir.FillArray:
+		s.addStore(v, in)
+	case mir.MonitorEnter, mir.MonitorExit, mir.ConstHandle, mir.ConstProto:
+		s.addBarrier()
+	case mir.New, mir.NewArray, mir.NewFilled, mir.Catch, mir.Throw:
+		e.Repeatable = false
+		s.escapeAll(v, lvn.NoNumber)
+	case mir.Phi:
+		s.escapeAll(v, s.a.Number(v))
+	case mir.Return:
+		if e.Result.From != lvn.FromArg {
+			s.escapeAll(v, lvn.NoNumber)
+		}
+	case mir.Try:
+		s.addHandlers(in.Block)
+	case mir.If, mir.Switch:
+		e.Harmless = e.Harmless && s.onlyLeavesOnNull(v)
+	}
+	e.Harmless = e.Harmless && e.Repeatable && (!in.Throws() || s.onlyThrowsOnNull(v))
+}
+
+func (s *Summarizer) addBarrier() { s.e.Writes.Any, s.e.Repeatable = true, false }
+
+func (s *Summarizer) escapeAll(v mir.Value, except lvn.Number) {
+	for _, a := range s.f.Args(v) {
+		if x := s.a.Number(a); x != except {
+			s.e.Escapes |= s.param(x)
+		}
+	}
+}
+
+func (s *Summarizer) addInitialiser(v mir.Value) {
+	if class, isKnown := s.a.Initialises(v); !isKnown {
+		s.addBarrier()
+	} else {
+		s.initialise(class, v)
+	}
+}
+
+func (s *Summarizer) initialise(class link.Type, v mir.Value) {
+	switch {
+	case class == 0 || class == s.e.Initialises || s.a.IsInitialised(class, s.a.Before(v)):
+	case s.e.Initialises == 0:
+		s.e.Initialises = class
+	default:
+		s.addBarrier()
+	}
+}
+
+// write adds that some locations in an object may be written.
+func (s *Summarizer) write(object lvn.Number, set *lvn.Clobbers) {
+	if arg := s.param(object); arg != 0 {
+		s.e.Modifies |= arg
+		s.e.ArgWrites.Merge(set)
+	} else if !s.a.IsFresh(object) {
+		s.e.Writes.Merge(set)
+	}
+}
+
+func (s *Summarizer) noteStore(object lvn.Number, id link.FieldID) {
+	if s.param(object) == lvn.Arg(0) && len(s.stored) < maxStores && !slices.Contains(s.stored, id) {
+		s.stored = append(s.stored, id)
+	}
+}
+
+func (s *Summarizer) addStore(v mir.Value, in *mir.Inst) {
+	var set lvn.Clobbers
+	set.AddAccess(in)
+	s.e.Repeatable = false
+	if in.Op != mir.FillArray {
+		s.e.Escapes |= s.param(s.number(v, len(s.f.Args(v))-1))
+	}
+	if in.Op == mir.PutStatic {
+		s.e.Writes.Merge(&set)
+		return
+	}
+	s.write(s.number(v, 0), &set)
+	if in.Op == mir.PutField && in.Flags&(mir.Volatile|mir.Platform) == 0 {
+		s.noteStore(s.number(v, 0), in.Field())
+	}
+}
+
+func (s *Summarizer) addCall(v mir.Value, callee *lvn.Effects) {
+	e := &s.e
+	e.Writes.Merge(&callee.Writes)
+	e.Reads.Merge(&callee.Reads)
+	e.Repeatable = e.Repeatable && callee.Repeatable
+	s.initialise(callee.Initialises, v)
+	for i, a := range s.f.Args(v) {
+		if callee.Escapes.Has(i) {
+			e.Escapes |= s.param(s.a.Number(a))
+		}
+		if callee.Modifies.Has(i) {
+			s.write(s.a.Number(a), &callee.ArgWrites)
+		}
+	}
+	for _, store := range callee.Stores {
+		s.noteStore(s.number(v, 0), store.Field)
+	}
+}
+
+// addHandlers adds what the guarded instruction may do on its way to a handler
+// from which the method returns.
+func (s *Summarizer) addHandlers(b mir.BlockID) {
+	s.e.Harmless = false
+	if !slices.ContainsFunc(s.f.Succs(b)[1:], func(h mir.BlockID) bool { return s.path[h] == returning }) {
+		return
+	}
+	switch v := s.f.Guarded(b); {
+	case s.f.Insts[v].Op == mir.Invoke:
+		s.addCall(v, &lvn.Unknown)
+	case s.path[s.f.Insts[v].Block] != returning:
+		s.add(v)
+	}
+}
+
+// isRequired reports whether x is a parameter that a caller knows must not be null.
+func (s *Summarizer) isRequired(x lvn.Number) bool { return s.param(x)&s.e.NonNull != 0 }
+
+func (s *Summarizer) onlyLeavesOnNull(v mir.Value) bool {
+	in := &s.f.Insts[v]
+	for i, to := range s.f.Succs(in.Block) {
+		if s.path[to] == returning || !s.a.Takes(in.Block, to) {
+			continue
+		}
+		isNullEdge := in.Op == mir.If && len(s.f.Args(v)) == 1 && (i == 0) == (in.Cond == mir.Eq)
+		if !isNullEdge || !s.isRequired(s.number(v, 0)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Summarizer) onlyThrowsOnNull(v mir.Value) bool {
+	left := s.a.ChecksLeft(v) &^ lvn.ClassInitCheck // the caller answers for Initialises
+	if left&lvn.NullCheck != 0 && s.isRequired(s.number(v, 0)) {
+		left &^= lvn.NullCheck
+	}
+	if left != lvn.OtherCheck || s.f.Insts[v].Op != mir.Invoke {
+		return left == 0
+	}
+	callee, _ := s.a.Effects(v)
+	for i, a := range s.f.Args(v) {
+		if x := s.a.Number(a); callee.NonNull.Has(i) && !s.isRequired(x) && !s.a.IsNonNull(x, s.a.Before(v)) {
+			return false
+		}
+	}
+	return callee.Harmless
+}

@@ -1,0 +1,304 @@
+package emit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dexopt/dexopt/internal/buf"
+	"github.com/dexopt/dexopt/mir"
+)
+
+// Dalvik has registers enough; what is scarce is the first sixteen, which alone
+// most instructions can name, and the parameters are always the last. So
+// allocation first tries a frame of sixteen, in which everything is in reach.
+// Failing that it tries larger ones, where webs compete for the low registers
+// by their gain per slot, and the losers reach their instructions through
+// temporaries. Unused registers are dropped at the end.
+
+// maxFrameWords bounds the memory of a frame.
+const maxFrameWords = 1 << 23
+
+// scratchRegisters is enough temporaries for any one instruction.
+const scratchRegisters = 6
+
+func (e *Emitter) allocate() {
+	ins := int(e.f.Source.Ins)
+	total := e.weigh()
+	if ins <= reach4 && total <= reach4-4 && len(e.windows) == 0 && e.color(reach4-ins, 0) {
+		return
+	}
+	peak := e.peak()
+	if peak > reach4-4 || len(e.windows) > 0 {
+		slices.SortStableFunc(e.order, func(a, b webID) int {
+			x, y := &e.webs[a], &e.webs[b]
+			return cmp.Compare(int64(y.gain)*int64(x.length), int64(x.gain)*int64(y.length))
+		})
+	}
+	for locals, step := max(reach4-ins, peak-ins, 0), 1; locals < reach4; locals, step = locals+step, step+1 {
+		if e.color(locals, 0) {
+			return
+		}
+	}
+	// With every parameter out of reach, more registers cost nothing.
+	for locals, scratch := peak+peak/2+reach4, 0; locals+ins < reach16; locals, scratch = 2*locals, scratchRegisters {
+		if (locals+ins)/64*e.live.Slots > maxFrameWords {
+			break
+		}
+		if e.color(locals, scratch) {
+			return
+		}
+	}
+	e.fail(fmt.Errorf("%w: too many values are live at once", mir.ErrLimit))
+}
+
+// weigh finds what each web gains from a low register, lists the webs and the
+// range calls, and returns the total width of the webs.
+func (e *Emitter) weigh() (total int) {
+	f := e.f
+	e.windows = e.windows[:0]
+	for _, b := range e.g.Order {
+		weight := e.weight(b)
+		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
+			e.weighInstruction(v, weight)
+		}
+	}
+	e.order = e.order[:0]
+	for id := webID(1); int(id) < len(e.webs); id++ {
+		if w := &e.webs[id]; w.parent == id {
+			for _, p := range e.pieces(w.ranges) {
+				w.length += int32(p.To-p.From+1) * int32(w.width)
+			}
+			e.order, total = append(e.order, id), total+int(w.width)
+		}
+	}
+	return total
+}
+
+func (e *Emitter) weighInstruction(v mir.Value, weight int32) {
+	in, result := &e.f.Insts[v], e.values[v].web
+	if in.Op == mir.Phi {
+		return
+	}
+	operands, reach := e.reaches(v)
+	if reach == reach4 {
+		e.webs[result].gain += 2 * weight
+	} else if in.Op == mir.Const {
+		e.webs[result].gain += weight
+	}
+	windowed := operands == reach16 && e.hasWindow(v)
+	if windowed {
+		e.windows = append(e.windows, window{call: v})
+	}
+	for i, a := range e.inRegisters(v) {
+		id := e.values[a].web
+		w := &e.webs[id]
+		switch {
+		case operands == reach4:
+			w.gain += 2 * weight
+		case windowed && w.window == 0:
+			w.window = int32(len(e.windows))
+		case (in.Op == mir.Copy || in.Op == mir.Cast) && id != result:
+			w.hint, e.webs[result].hint = result, id
+			w.gain += weight
+			e.webs[result].gain += weight
+		case in.Op.IsBinary() && e.values[v].form == inRegisters:
+			w.gain += weight / 2
+			if id == result {
+				w.gain += weight
+			}
+		}
+		if e.clash(v, i) != noClash {
+			w.delicate, e.webs[result].delicate = true, true
+		}
+	}
+}
+
+// peak returns the most registers that are needed in one slot, temporaries aside.
+func (e *Emitter) peak() (peak int) {
+	e.masks = buf.Zeroed(e.masks, e.live.Slots+1)
+	change := e.masks
+	for _, id := range e.order {
+		w := &e.webs[id]
+		covered := 0
+		for _, p := range e.pieces(w.ranges) {
+			if from, to := max(int(p.From), covered), int(p.To)+1; from < to {
+				change[from] += uint64(w.width)
+				change[to] -= uint64(w.width)
+				covered = to
+			}
+		}
+	}
+	live := uint64(0)
+	for _, c := range change {
+		live += c
+		peak = max(peak, int(live))
+	}
+	for _, w := range e.windows {
+		peak = max(peak, e.words(w.call))
+	}
+	return peak
+}
+
+// color tries a frame with that many registers in front of the parameters, and
+// keeps the first few of them for temporaries.
+func (e *Emitter) color(locals, scratch int) bool {
+	fr := &e.frame
+	fr.reset(locals, int(e.f.Source.Ins), e.live.Slots)
+	fr.scratch = below(scratch)
+	for _, id := range e.order {
+		w := &e.webs[id]
+		if w.reg, w.windowed = -1, false; w.home != 0 {
+			e.assign(w, e.homeOf(w))
+		}
+	}
+	for i := range e.windows {
+		e.windows[i].base = -1
+	}
+	// In a tight frame, ranges go first, while there is a row of free registers.
+	if locals < reach4 && !e.placeWindows() {
+		return false
+	}
+	for _, id := range e.order {
+		w := &e.webs[id]
+		if w.reg < 0 && w.window != 0 && !e.placeWindow(&e.windows[w.window-1]) {
+			return false
+		}
+		if w.home != 0 {
+			e.lowerParameter(w)
+		} else if w.reg < 0 && !e.colorWeb(w) {
+			return false
+		}
+	}
+	return e.placeWindows() && e.reserveTemps()
+}
+
+func (e *Emitter) homeOf(w *web) int { return e.frame.params + int(w.home) - 1 }
+
+func (e *Emitter) assign(w *web, reg int) {
+	w.reg = int32(reg)
+	for _, p := range e.pieces(w.ranges) {
+		e.frame.take(reg, int(w.width), p.Range)
+	}
+}
+
+func (e *Emitter) unassign(w *web) {
+	for _, p := range e.pieces(w.ranges) {
+		e.frame.release(int(w.reg), int(w.width), p.Range)
+	}
+}
+
+// free returns the registers of one word of the frame that w could have.
+func (e *Emitter) free(w *web, word int) uint64 {
+	var taken uint64
+	for _, p := range e.pieces(w.ranges) {
+		taken |= e.frame.taken(word, p.Range)
+	}
+	if word > 0 {
+		return e.frame.starts(word, taken, int(w.width))
+	}
+	free := e.frame.starts(0, taken|e.frame.scratch, int(w.width))
+	if w.delicate {
+		free &^= e.clashes(w)
+	}
+	return free
+}
+
+// clashes returns the registers that would put w in a clash with a web that has one.
+func (e *Emitter) clashes(w *web) (set uint64) {
+	for _, p := range e.pieces(w.ranges) {
+		if p.From != e.live.Written(p.value) {
+			continue
+		}
+		for i, a := range e.f.Args(p.value) {
+			set |= e.clash(p.value, i).forbids(int(e.webOf(a).reg))
+		}
+		for _, u := range e.live.Uses(p.value) {
+			set |= e.clash(u.User, int(u.Index)).forbids(int(e.webOf(u.User).reg))
+		}
+	}
+	return set
+}
+
+func (e *Emitter) colorWeb(w *web) bool {
+	free := e.free(w, 0)
+	low := free & within(reach4, int(w.width))
+	switch hint := e.webs[w.hint].reg; {
+	case hint >= 0 && low>>hint&1 != 0:
+		e.assign(w, int(hint))
+	case low != 0 && (w.gain > 0 || e.frame.size <= reach4):
+		e.assign(w, e.snuggest(w, low))
+	case e.colorHigh(w):
+	case low != 0:
+		e.assign(w, lowest(low))
+	default:
+		return false
+	}
+	return true
+}
+
+// snuggest picks a register. Pairs are kept aligned where they can be, so that
+// they do not strand single registers between them.
+func (e *Emitter) snuggest(w *web, free uint64) int {
+	const even = 0x5555_5555_5555_5555
+	if w.width == 2 && free&even != 0 {
+		free &= even
+	}
+	return lowest(free)
+}
+
+func (e *Emitter) colorHigh(w *web) bool {
+	for word := range e.frame.words {
+		free := e.free(w, word)
+		if word == 0 {
+			free &^= within(reach4, int(w.width))
+		}
+		if free != 0 {
+			e.assign(w, 64*word+e.snuggest(w, free))
+			return true
+		}
+	}
+	return false
+}
+
+// entryMoveCost is what it takes to move a parameter down, in code units.
+const entryMoveCost = 2
+
+// lowerParameter moves a parameter that is out of reach to a low register on
+// entry, if that pays.
+func (e *Emitter) lowerParameter(w *web) {
+	if int(w.reg)+int(w.width) <= reach4 || w.gain <= entryMoveCost || w.windowed {
+		return
+	}
+	if low := e.free(w, 0) & within(reach4, int(w.width)); low != 0 {
+		// Its home stays taken on entry, and for good if it is the register of this.
+		if w.home > 1 || e.f.Static {
+			e.unassign(w)
+			e.frame.take(int(w.reg), int(w.width), at(0))
+		}
+		e.assign(w, e.snuggest(w, low))
+	}
+}
+
+// evict moves the least valuable low web that is live across v up, and returns it.
+func (e *Emitter) evict(v mir.Value) *web {
+	read := e.live.Read(v)
+	for _, id := range slices.Backward(e.order) {
+		w := &e.webs[id]
+		if w.reg >= reach4 || w.windowed || w.home != 0 && int(w.reg) == e.homeOf(w) ||
+			slices.ContainsFunc(e.f.Args(v), func(a mir.Value) bool { return e.values[a].web == id }) ||
+			!slices.ContainsFunc(e.pieces(w.ranges), func(p piece) bool { return p.From <= read && read < p.To }) {
+			continue
+		}
+		old := int(w.reg)
+		e.unassign(w)
+		if e.colorHigh(w) && int(w.reg) >= reach4 {
+			return w
+		}
+		if int(w.reg) != old {
+			e.unassign(w)
+		}
+		e.assign(w, old)
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package emit
+
+import (
+	"github.com/dexopt/dexopt/dex"
+	"github.com/dexopt/dexopt/dex/link"
+	"github.com/dexopt/dexopt/mir"
+)
+
+// Shapes that verify, but that some devices compile or run wrongly. R8 avoids
+// them for the API levels concerned, so a rewriter must not bring them back.
+
+// The last API levels with each group of faults.
+const (
+	Dalvik      = 20
+	lollipop    = 22
+	marshmallow = 23
+	oreo        = 27
+	pie         = 28
+)
+
+// A clash is a way in which an instruction's result must not lie on an operand.
+type clash uint8
+
+const (
+	noClash     clash = iota
+	sameStart         // in the same register
+	halfOverlap       // in a pair that shares one register
+)
+
+func (e *Emitter) clash(v mir.Value, operand int) clash {
+	in := &e.f.Insts[v]
+	switch {
+	case in.Op == mir.GetElem:
+		if in.Kind == mir.KindWide && operand == 0 && e.MinAPI <= oreo {
+			return sameStart
+		}
+	case in.Op < mir.Add || in.Op > mir.Convert || !e.f.ArgTypes(v)[operand].IsWide():
+	case in.Type.IsWide():
+		return halfOverlap
+	case in.Type == mir.Int && e.f.ArgTypes(v)[operand] == mir.Long && e.MinAPI <= lollipop:
+		return sameStart
+	}
+	return noClash
+}
+
+func (c clash) between(a, b int) bool {
+	return c == sameStart && a == b || c == halfOverlap && (a == b+1 || b == a+1)
+}
+
+// forbids returns the first 64 registers, as a set, that clash with one.
+func (c clash) forbids(reg int) uint64 {
+	switch {
+	case c == noClash || reg < 0:
+		return 0
+	case c == sameStart:
+		return 1 << reg
+	}
+	return 1<<(reg+1) | 1<<reg>>1
+}
+
+// keepsThis reports whether the register of this must never be reused. One that
+// the input itself reuses for a variable cannot be kept.
+func (e *Emitter) keepsThis(v mir.Value) bool {
+	return v == e.f.This() && e.MinAPI <= pie && !e.values[v].inPhi
+}
+
+// isStringPlaceholder reports whether v is a String that is yet to be
+// constructed. Until Android 10, it must reach its constructor uncopied.
+func (e *Emitter) isStringPlaceholder(v mir.Value) bool {
+	in := &e.f.Insts[e.values[v].same]
+	return in.Op == mir.New && in.Named() == link.String && e.MinAPI <= pie
+}
+
+// needsNopBefore reports whether the instruction after prev would complete
+// "move a, b; instance-of b, a; if b", on which old verifiers mistype b.
+func (e *Emitter) needsNopBefore(prev, in *dex.Insn) bool {
+	return e.MinAPI <= pie && in.Op == dex.InstanceOf && prev.Op >= dex.MoveObject && prev.Op <= dex.MoveObject16 &&
+		prev.A == in.B && prev.B == in.A
+}
+
+// checkDevices refuses the shapes that are too rare to be worth steering around.
+func (e *Emitter) checkDevices() {
+	if e.MinAPI <= lollipop && e.forwardsWithoutTemporary() || e.MinAPI <= marshmallow && e.opensWithLongProduct() {
+		e.fail(ErrDeviceBug)
+	}
+}
+
+// forwardsWithoutTemporary reports whether a constructor that only forwards its
+// arguments has lost the spare register that keeps Lollipop from inlining it wrongly.
+func (e *Emitter) forwardsWithoutTemporary() bool {
+	f := e.f
+	if !f.Constructor || e.Code.Registers > e.Code.Ins || f.Source.Registers == f.Source.Ins || len(e.g.Order) > 2 {
+		return false
+	}
+	for i := range e.insns {
+		if v := e.insns[i].origin; f.Insts[v].Flags&mir.Constructs != 0 && len(f.Args(v)) > 2 {
+			return true
+		}
+	}
+	return false
+}
+
+// opensWithLongProduct reports whether a block starts with a long
+// multiplication whose product is at once added or subtracted, which crashes
+// Marshmallow's compiler.
+func (e *Emitter) opensWithLongProduct() bool {
+	f := e.f
+	for _, b := range e.g.Order {
+		preds := f.Preds(b)
+		if len(preds) == 1 && f.Terminator(preds[0]).Op != mir.If && f.Terminator(preds[0]).Op != mir.Switch {
+			continue
+		}
+		mul := e.skipMoves(f.Body(b))
+		if in := &f.Insts[mul]; in.Op == mir.Mul && in.Type == mir.Long {
+			sum := e.skipMoves(in.Next)
+			if op := f.Insts[sum].Op; (op == mir.Add || op == mir.Sub) && (f.Arg(sum, 0) == mul || f.Arg(sum, 1) == mul) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (e *Emitter) skipMoves(v mir.Value) mir.Value {
+	for op := e.f.Insts[v].Op; op == mir.Copy || op == mir.Const; op = e.f.Insts[v].Op {
+		v = e.f.Insts[v].Next
+	}
+	return v
+}

@@ -1,0 +1,132 @@
+package emit
+
+import (
+	"github.com/dexopt/dexopt/dex"
+	"github.com/dexopt/dexopt/internal/buf"
+	"github.com/dexopt/dexopt/mir"
+	"github.com/dexopt/dexopt/ssa"
+)
+
+// Every instruction that can throw keeps the number that a stack trace showed
+// for it. Where a method has no line there, ART shows the pc; R8 relies on that,
+// or shares one table that counts the code units from one. Either way the old
+// pc has become a line number, which takes a table to keep, or a mapping to undo.
+
+type debugInfo struct {
+	old, new dex.Debug
+	lines    []uint32 // by old pc
+	locals   localsBuilder
+}
+
+// noLine marks a pc that comes before the first position.
+const noLine = ^uint32(0)
+
+// A Line says that a new line number stands for an old one.
+type Line struct{ New, Old uint32 }
+
+// Lines is how the result of Emit relates to the method's debug information.
+type Lines struct {
+	// OldSize is the bytes of the method's debug item.
+	OldSize int
+	// CountsUnits says that the method's lines are only its pcs.
+	CountsUnits bool
+	// Moved lists, for such a method, the number that each throwing instruction
+	// would show under the old item, and the one that it showed before.
+	Moved []Line
+	// Unchanged says that all of those are equal.
+	Unchanged bool
+}
+
+// ReadLines reads the debug item of the method just emitted. It reuses l.Moved.
+func (e *Emitter) ReadLines(l *Lines) error {
+	d, source := &e.debug, &e.f.Source
+	*l = Lines{Moved: l.Moved[:0], CountsUnits: true, Unchanged: true}
+	d.old.Params, d.old.Positions, d.old.Locals, d.old.Marks = d.old.Params[:0], d.old.Positions[:0], d.old.Locals[:0], d.old.Marks[:0]
+	if source.DebugOff != 0 {
+		if err := e.f.Unit.File.ReadDebug(source.DebugOff, max(source.Insns.Len(), e.Code.Insns.Len()), &d.old); err != nil {
+			return err
+		}
+		l.OldSize = d.old.Size
+	}
+	d.lines = buf.Raw(d.lines, source.Insns.Len())
+	// Of several positions at one pc, ART takes the first there and the last after it.
+	line, pc := noLine, 0
+	for i, p := range d.old.Positions {
+		for ; pc < min(int(p.PC), len(d.lines)); pc++ {
+			d.lines[pc] = line
+		}
+		if line = p.Line; pc == int(p.PC) && pc < len(d.lines) {
+			d.lines[pc] = line
+			pc++
+		}
+		l.CountsUnits = l.CountsUnits && p.PC == uint32(i) && p.Line == d.old.Positions[0].Line+p.PC && p.Line-p.PC <= 1
+	}
+	for ; pc < len(d.lines); pc++ {
+		d.lines[pc] = line
+	}
+	first := uint32(0)
+	if len(d.old.Positions) > 0 {
+		first = d.old.Positions[0].Line
+	}
+	if l.CountsUnits = l.CountsUnits && len(d.old.Locals) == 0; !l.CountsUnits {
+		return nil
+	}
+	for _, b := range e.layout {
+		for _, in := range e.insns[e.blocks[b].insns.from:e.blocks[b].insns.to] {
+			if !in.Op.CanThrow() {
+				continue
+			}
+			moved := Line{New: first + in.pc, Old: e.lineOf(in.origin)}
+			if n := len(d.old.Positions); n > 0 && int(in.pc) >= n {
+				l.CountsUnits = false // the table ends too early
+			}
+			l.Moved, l.Unchanged = append(l.Moved, moved), l.Unchanged && moved.New == moved.Old
+		}
+	}
+	return nil
+}
+
+func (e *Emitter) lineOf(v mir.Value) uint32 {
+	pc := e.f.Insts[v].PC
+	if line := e.debug.lines[pc]; line != noLine {
+		return line
+	}
+	return pc
+}
+
+// AppendDebug appends a debug item for the method just emitted, after ReadLines.
+// The builder is the one that put the method into SSA form.
+func (e *Emitter) AppendDebug(dst []byte, l *Lines, builder *ssa.Builder) []byte {
+	d := &e.debug
+	d.new.Params, d.new.Positions, d.new.Marks = append(d.new.Params[:0], d.old.Params...), d.new.Positions[:0], d.new.Marks[:0]
+	if e.f.Source.DebugOff == 0 {
+		for v := e.f.Blocks[mir.Entry].First; e.f.Insts[v].Op == mir.Param; v = e.f.Insts[v].Next {
+			if v != e.f.This() {
+				d.new.Params = append(d.new.Params, dex.NoIndex)
+			}
+		}
+	}
+	// A debugger also steps by the lines of what cannot throw, if they are real lines.
+	mark := func(pc uint32, origin mir.Value, throws bool) {
+		if !throws && (l.CountsUnits || d.lines[e.f.Insts[origin].PC] == noLine) {
+			return
+		}
+		if n, line := len(d.new.Positions), e.lineOf(origin); n == 0 || d.new.Positions[n-1].Line != line {
+			d.new.Positions = append(d.new.Positions, dex.Position{PC: pc, Line: line})
+		}
+	}
+	for _, b := range e.layout {
+		out := &e.blocks[b]
+		for i := out.insns.from; i < out.insns.to; i++ {
+			mark(e.insns[i].pc, e.insns[i].origin, e.insns[i].Op.CanThrow())
+		}
+		if out.exit.Op != dex.Nop {
+			mark(out.exitPC, out.origin, false)
+		}
+	}
+	if len(d.old.Marks) > 0 && d.old.Marks[0].Kind == dex.PrologueEnd {
+		d.new.Marks = append(d.new.Marks, dex.Mark{Kind: dex.PrologueEnd})
+	}
+	d.new.Locals = d.locals.build(e, builder, d.new.Locals[:0])
+	return d.new.Append(dst)
+}

@@ -1,0 +1,277 @@
+package emit
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dexopt/dexopt/dex"
+	"github.com/dexopt/dexopt/internal/buf"
+	"github.com/dexopt/dexopt/mir"
+	"github.com/dexopt/dexopt/ssa"
+)
+
+// A localsBuilder rewrites a method's table of local variables. A variable is
+// listed in a register only while that register certainly holds the value that
+// the variable had at that place in the input; where its value is gone, so is it.
+//
+// It replays the input in the order of its pcs, which is the order of the
+// values, and walks through each block's output alongside.
+type localsBuilder struct {
+	e       *Emitter
+	names   []dex.LocalEvent // the parameters, then the variables that the input starts
+	named   []int32          // by input register: one more than its variable in names
+	held    []mir.Value      // by input register
+	open    []int32          // by input register: where in the output its variable got its value
+	active  []uint32         // the input registers that have a variable
+	written []bool           // by output register
+	stays   []stay
+	params  int
+
+	block  mir.BlockID
+	cursor int32 // in the block's output
+}
+
+// A stay is a stretch of the output in which a register holds a variable.
+type stay struct {
+	reg      uint32
+	from, to uint32
+	name     int32
+}
+
+func (l *localsBuilder) build(e *Emitter, builder *ssa.Builder, events []dex.LocalEvent) []dex.LocalEvent {
+	f := e.f
+	l.e, l.names, l.active, l.stays = e, l.names[:0], l.active[:0], l.stays[:0]
+	l.written = buf.Zeroed(l.written, int(e.Code.Registers))
+	for i := range e.insns {
+		for half := range e.insns[i].writes {
+			l.written[e.insns[i].A+uint16(half)] = true
+		}
+	}
+	old := e.debug.old.Locals
+	if len(old) == 0 && !slices.Contains(l.written[e.Code.Registers-e.Code.Ins:], true) && !l.assignsParameter() {
+		return events
+	}
+	registers := int(f.Source.Registers)
+	l.named, l.held, l.open = buf.Zeroed(l.named, registers), buf.Zeroed(l.held, registers), buf.Raw(l.open, registers)
+	l.declareParameters()
+
+	l.block = mir.NoBlock
+	for v := mir.Value(1); int(v) < builder.Lowered(); v++ {
+		in := &f.Insts[v]
+		if in.Block != l.block {
+			l.enter(in.Block, builder)
+		}
+		l.advance(v)
+		for ; len(old) > 0 && old[0].PC <= in.PC && in.Block != mir.Entry; old = old[1:] {
+			l.apply(old[0])
+		}
+		if in.Flags&mir.InRegister != 0 && e.g.Reachable(in.Block) {
+			l.assign(v)
+		}
+	}
+	l.enter(mir.NoBlock, builder)
+	return l.events(events)
+}
+
+func (l *localsBuilder) assignsParameter() bool {
+	f := l.e.f
+	first := f.Source.Registers - f.Source.Ins
+	return slices.ContainsFunc(f.Insts, func(in mir.Inst) bool {
+		return in.Flags&mir.InRegister != 0 && in.Op != mir.Param && int(in.Reg)+in.Type.Width() > int(first)
+	})
+}
+
+func (l *localsBuilder) declareParameters() {
+	f, names := l.e.f, l.e.debug.old.Params
+	for v := mir.Value(1); f.Insts[v].Op == mir.Param; v++ {
+		name := dex.LocalEvent{Reg: uint32(l.e.Code.Registers - f.Source.Registers + f.Insts[v].Reg), Name: dex.NoIndex, Signature: dex.NoIndex}
+		if v != f.This() && len(names) > 0 {
+			name.Name, name.Type, names = names[0], dex.TypeID(f.Insts[v].Index), names[1:]
+		}
+		l.names = append(l.names, name)
+		l.start(uint32(f.Insts[v].Reg), int32(len(l.names)))
+	}
+	l.params = len(l.names)
+}
+
+func (l *localsBuilder) start(reg uint32, name int32) {
+	l.named[reg], l.open[reg], l.active = name, l.cursor, append(l.active, reg)
+}
+
+func (l *localsBuilder) apply(event dex.LocalEvent) {
+	reg := event.Reg
+	if int(reg) >= len(l.named) {
+		return
+	}
+	if l.named[reg] != 0 {
+		l.close(reg, l.cursor, false)
+		i := slices.Index(l.active, reg)
+		l.named[reg], l.active = 0, slices.Delete(l.active, i, i+1)
+	}
+	switch {
+	case event.Restart:
+		for i := range l.params {
+			if uint32(l.e.f.Insts[i+1].Reg) == reg {
+				l.start(reg, int32(i+1))
+			}
+		}
+	case event.Start:
+		l.names = append(l.names, event)
+		l.start(reg, int32(len(l.names)))
+	}
+}
+
+func (l *localsBuilder) enter(b mir.BlockID, builder *ssa.Builder) {
+	for _, reg := range l.active {
+		l.close(reg, l.end(), true)
+	}
+	if l.block = b; b == mir.NoBlock || !l.e.g.Reachable(b) || l.e.blocks[b].refs == 0 || l.e.blocks[b].shared {
+		clear(l.held)
+		l.cursor = -1
+		return
+	}
+	copy(l.held, builder.AtStart(b))
+	l.cursor = l.e.blocks[b].insns.from
+	if b == mir.Entry {
+		for v := mir.Value(1); l.e.f.Insts[v].Op == mir.Param; v++ {
+			l.held[l.e.f.Insts[v].Reg] = v
+		}
+	}
+	for _, reg := range l.active {
+		l.open[reg] = l.cursor
+	}
+}
+
+func (l *localsBuilder) end() int32 {
+	if l.block == mir.NoBlock || l.cursor < 0 {
+		return -1
+	}
+	return l.e.blocks[l.block].insns.to
+}
+
+// advance moves the cursor past the output for the instructions before v.
+func (l *localsBuilder) advance(v mir.Value) {
+	e := l.e
+	for end := l.end(); l.cursor < end && e.f.Insts[e.insns[l.cursor].origin].PC < e.f.Insts[v].PC; {
+		l.cursor++
+	}
+}
+
+func (l *localsBuilder) assign(v mir.Value) {
+	in := &l.e.f.Insts[v]
+	if in.Op == mir.Param || l.cursor < 0 {
+		return
+	}
+	for end := l.end(); l.cursor < end && l.e.f.Insts[l.e.insns[l.cursor].origin].PC == in.PC; {
+		l.cursor++
+	}
+	for reg := max(int(in.Reg)-1, 0); reg < int(in.Reg)+in.Type.Width(); reg++ {
+		if l.named[reg] != 0 {
+			l.close(uint32(reg), l.cursor, false)
+			l.open[reg] = l.cursor
+		}
+	}
+	ssa.Write(l.e.f, l.held, v)
+}
+
+// close records where the value of an input register has been since it was opened.
+func (l *localsBuilder) close(reg uint32, until int32, toBlockEnd bool) {
+	e, from, v := l.e, l.open[reg], l.held[reg]
+	if l.block == mir.NoBlock || l.cursor < 0 || v == mir.NoValue {
+		return
+	}
+	out := &e.blocks[l.block]
+	pc := func(i int32) uint32 {
+		if i == out.insns.to {
+			return out.exitPC
+		}
+		return e.insns[i].pc
+	}
+	s := stay{from: pc(from), to: pc(until), name: l.named[reg]}
+	if toBlockEnd {
+		s.to = out.endPC
+	}
+	origin := out.origin
+	if from < out.insns.to {
+		origin = e.insns[from].origin
+	}
+	where := l.locate(v, origin)
+	if where < 0 || s.from == s.to {
+		return
+	}
+	for i, width := from, e.f.Insts[v].Type.Width(); i < until; i++ {
+		if in := &e.insns[i]; int(in.A) < where+width && where < int(in.A)+int(in.writes) && in.writes > 0 && in.Op != dex.CheckCast {
+			s.to = in.pc + uint32(in.Op.Size())
+			break
+		}
+	}
+	s.reg = uint32(where)
+	l.stays = append(l.stays, s)
+}
+
+// locate returns a register that holds v just before an instruction, or -1.
+func (l *localsBuilder) locate(v, before mir.Value) int {
+	e := l.e
+	for ; ; v = e.f.Arg(v, 0) {
+		if e.f.Insts[v].Op == mir.Param {
+			if home := e.name(e.homeOf(e.webOf(v))); !slices.Contains(l.written[home:int(home)+e.f.Insts[v].Type.Width()], true) || e.f.Insts[before].Block == mir.Entry {
+				return int(home)
+			}
+		}
+		slot := e.live.Read(before)
+		own := e.pieces(e.values[v].own)
+		i, _ := slices.BinarySearchFunc(own, slot, func(p piece, slot ssa.Slot) int { return cmp.Compare(p.To, slot) })
+		if i < len(own) && own[i].From <= slot {
+			return int(e.name(int(e.webOf(v).reg)))
+		}
+		if e.f.Insts[v].Op != mir.Copy {
+			return -1
+		}
+	}
+}
+
+// events joins adjacent stays and turns them into starts and ends. A register
+// can have one variable at a time; the one that was there first keeps it.
+func (l *localsBuilder) events(events []dex.LocalEvent) []dex.LocalEvent {
+	for i, p := range l.names[:l.params] {
+		l.stays = append(l.stays, stay{reg: p.Reg, name: int32(i + 1)}) // a parameter starts in its home by itself
+	}
+	slices.SortFunc(l.stays, func(a, b stay) int {
+		return cmp.Or(cmp.Compare(a.reg, b.reg), cmp.Compare(a.from, b.from), cmp.Compare(min(a.to, 1), min(b.to, 1)), cmp.Compare(a.name, b.name))
+	})
+	size := l.e.blocks[l.e.layout[len(l.e.layout)-1]].endPC
+	for i := 0; i < len(l.stays); {
+		s := l.stays[i]
+		implicit := s.to == 0
+		for i++; i < len(l.stays) && l.stays[i].reg == s.reg; i++ {
+			if next := l.stays[i]; next.name == s.name && next.from <= s.to {
+				s.to = max(s.to, next.to)
+			} else if next.from >= s.to && (next.from > s.to || !l.continues(i, s)) {
+				break
+			}
+		}
+		start := l.names[s.name-1]
+		if !implicit && start.Name == dex.NoIndex {
+			continue
+		}
+		if !implicit {
+			start.PC, start.Reg, start.Start = s.from, s.reg, true
+			events = append(events, start)
+		}
+		if s.to < size {
+			events = append(events, dex.LocalEvent{PC: s.to, Reg: s.reg})
+		}
+	}
+	slices.SortStableFunc(events, func(a, b dex.LocalEvent) int { return cmp.Compare(a.PC, b.PC) })
+	return events
+}
+
+// continues reports whether s goes on in one of the stays that start where stay i does.
+func (l *localsBuilder) continues(i int, s stay) bool {
+	for ; i < len(l.stays) && l.stays[i].reg == s.reg && l.stays[i].from == s.to; i++ {
+		if l.stays[i].name == s.name {
+			return true
+		}
+	}
+	return false
+}

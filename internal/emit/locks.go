@@ -1,0 +1,91 @@
+package emit
+
+import (
+	"github.com/dexopt/dexopt/internal/buf"
+	"github.com/dexopt/dexopt/mir"
+	"github.com/dexopt/dexopt/ssa"
+)
+
+// ART's verifier tracks locks by register: an exit must name a register that
+// held the object when it was entered, or a later copy of one. Each monitor
+// therefore gets a pinned copy of its object, which the enter and all its exits
+// use and which no rewrite touches.
+
+type locks struct {
+	atEnd []mir.Value // by block: the innermost MonitorEnter that is held
+	outer []mir.Value // by MonitorEnter: the one that was held before
+	seen  []mir.Value
+}
+
+// PairMonitors must be called on a method with monitors before it is rewritten.
+// It returns ErrLocks unless they nest properly on every path.
+func (e *Emitter) PairMonitors(f *mir.Func, g *ssa.Graph) error {
+	l := &e.locks
+	l.atEnd, l.outer = buf.Zeroed(l.atEnd, len(f.Blocks)), buf.Zeroed(l.outer, len(f.Insts))
+	for _, b := range g.Order {
+		held := l.atStart(f, g, b)
+		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
+			switch f.Insts[v].Op {
+			case mir.MonitorEnter:
+				next := v
+				if try := f.Guard(v); try != mir.NoValue {
+					next = try
+				}
+				pinned := f.InsertCopy(next, f.Arg(v, 0))
+				f.Insts[pinned].Flags |= mir.Pinned
+				f.Args(v)[0], l.outer[v], held = pinned, held, v
+			case mir.MonitorExit:
+				l.seen = l.seen[:0]
+				if held == mir.NoValue || !l.isAlways(f, f.Arg(v, 0), f.Object(f.Arg(held, 0))) {
+					return ErrLocks
+				}
+				f.Args(v)[0], held = f.Arg(held, 0), l.outer[held]
+			case mir.Return:
+				if held != mir.NoValue {
+					return ErrLocks
+				}
+			}
+		}
+		l.atEnd[b] = held
+	}
+	for _, b := range g.Order {
+		held := l.atStart(f, g, b)
+		for _, p := range f.Preds(b) {
+			if l.atEnd[p] != held {
+				return ErrLocks
+			}
+		}
+	}
+	return nil
+}
+
+func (l *locks) atStart(f *mir.Func, g *ssa.Graph, b mir.BlockID) mir.Value {
+	for _, p := range f.Preds(b) {
+		if !g.Retreats(p, b) {
+			return l.atEnd[p]
+		}
+	}
+	return mir.NoValue
+}
+
+// isAlways reports whether v is object, through any copies, casts and phis.
+func (l *locks) isAlways(f *mir.Func, v, object mir.Value) bool {
+	if v = f.Object(v); v == object {
+		return true
+	}
+	for _, phi := range l.seen {
+		if phi == v {
+			return true
+		}
+	}
+	if f.Insts[v].Op != mir.Phi || len(l.seen) > 64 {
+		return false
+	}
+	l.seen = append(l.seen, v)
+	for _, a := range f.Args(v) {
+		if !l.isAlways(f, a, object) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,217 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/dexopt/dexopt/internal/buf"
+	"github.com/dexopt/dexopt/lvn"
+	"github.com/dexopt/dexopt/mir"
+)
+
+// prepare takes out the copies and constants that need no place of their own.
+//
+// Those that feed a phi stay where they are, and so do copies of a value that a
+// phi connects: reading the original instead could keep it alive past the next
+// value of its variable. Any other constant leaves its block, and one detached
+// instruction stands for all with its bits until groupTemps places it.
+func (e *Emitter) prepare() {
+	f := e.f
+	if e.copyReturns() {
+		e.g.Analyze(f)
+	}
+	e.values = buf.Zeroed(e.values, len(f.Insts))
+	e.constants = append(e.constants[:0], mir.NoValue)
+	e.pool.Reset(1)
+	for _, b := range e.g.Order {
+		for v := f.Blocks[b].First; f.Insts[v].Op == mir.Phi; v = f.Insts[v].Next {
+			e.values[v].inPhi = true
+			for _, a := range f.Args(v) {
+				e.values[a].inPhi, e.values[a].used = true, true
+			}
+		}
+	}
+	copies := false
+	for _, b := range e.g.Order {
+		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
+			e.propagate(v)
+			copies = copies || f.Insts[v].Op == mir.Copy
+		}
+	}
+	if copies {
+		e.removeCopies()
+	}
+}
+
+// copyReturns gives a return to each path that only copies its result into
+// place. Equal returns are shared again later.
+func (e *Emitter) copyReturns() (changed bool) {
+	f := e.f
+	for _, b := range slices.Backward(e.g.Order) {
+		phi, last := f.Blocks[b].First, f.Blocks[b].Last
+		if f.Insts[last].Op != mir.Return || f.Insts[phi].Op != mir.Phi || f.Original(f.Arg(last, 0)) != phi || !e.onlyCopies(phi, last) {
+			continue
+		}
+		for i := len(f.Preds(b)) - 1; i >= 0; i-- {
+			p, result := f.Preds(b)[i], f.Arg(phi, i)
+			if in := &f.Insts[result]; f.Terminator(p).Op == mir.Goto && in.Block == p && (in.Op == mir.Const || in.Op == mir.Copy || in.Op == mir.Phi) {
+				f.Jump(p, mir.NoBlock)
+				f.Become(f.Blocks[p].Last, mir.Return, result)
+				f.Terminator(p).PC, changed = f.Insts[last].PC, true
+			}
+		}
+	}
+	return changed
+}
+
+func (e *Emitter) onlyCopies(after, before mir.Value) bool {
+	v := e.f.Insts[after].Next
+	for e.f.Insts[v].Op == mir.Copy {
+		v = e.f.Insts[v].Next
+	}
+	return v == before
+}
+
+func (e *Emitter) propagate(v mir.Value) {
+	f := e.f
+	e.values[v].same = v
+	switch in := &f.Insts[v]; in.Op {
+	case mir.Phi:
+		return
+	case mir.Copy:
+		if in.Flags&mir.Pinned != 0 {
+			break
+		}
+		if c := &f.Insts[f.Original(v)]; c.Op != mir.Const {
+			f.Args(v)[0] = e.source(f.Arg(v, 0))
+			e.values[v].same = e.values[f.Arg(v, 0)].same
+			return
+		} else {
+			f.BecomeConst(v, c.Const())
+		}
+		fallthrough
+	case mir.Const:
+		if !e.values[v].inPhi {
+			f.Remove(v)
+		}
+		same := e.constant(v)
+		e.values[v].same = same
+		return
+	}
+	for i, a := range f.Args(v) {
+		a = e.source(a)
+		f.Args(v)[i], e.values[a].used = a, true
+	}
+	e.chooseForm(v)
+}
+
+// source returns the value to read instead of v.
+func (e *Emitter) source(v mir.Value) mir.Value {
+	f := e.f
+	if in := &f.Insts[v]; in.Op == mir.Const && in.Flags&mir.Removed != 0 {
+		return e.values[v].same
+	} else if in.Op == mir.Copy && in.Flags&mir.Pinned == 0 && !e.values[f.Arg(v, 0)].inPhi {
+		return f.Arg(v, 0)
+	}
+	return v
+}
+
+// constant returns the detached constant with the bits of v.
+func (e *Emitter) constant(v mir.Value) mir.Value {
+	in := &e.f.Insts[v]
+	n, isNew := e.pool.Intern(lvn.Key{Op: uint32(in.Type.Width()), A: lvn.Number(in.Index), B: lvn.Number(in.Sym)})
+	if isNew {
+		if in.Flags&mir.Removed == 0 {
+			v = e.f.Detached(*in)
+			e.values = append(e.values, value{same: v})
+		}
+		e.constants = append(e.constants, v)
+	}
+	return e.constants[n]
+}
+
+func (e *Emitter) isDetached(v mir.Value) bool { return e.f.Insts[v].Flags&mir.Removed != 0 }
+
+func (e *Emitter) removeCopies() {
+	f := e.f
+	for _, b := range slices.Backward(e.g.Order) {
+		for v := f.Blocks[b].Last; v != mir.NoValue; v = f.Insts[v].Prev {
+			switch {
+			case f.Insts[v].Op != mir.Copy:
+			case e.values[v].used:
+				e.values[f.Arg(v, 0)].used = true
+			default:
+				f.Remove(v)
+			}
+		}
+	}
+}
+
+// A form says how an instruction's constant operand is encoded.
+type form uint8
+
+const (
+	inRegisters form = iota
+	literal8         // the second operand is in the instruction
+	literal16
+)
+
+// chooseForm puts a constant operand second, where Dalvik has a form for it.
+// Sub with a literal is Dalvik's reverse subtraction.
+func (e *Emitter) chooseForm(v mir.Value) {
+	f := e.f
+	in, args := &f.Insts[v], f.Args(v)
+	if len(args) != 2 || in.Op != mir.If && (!in.Op.IsBinary() || in.Type != mir.Int) {
+		return
+	}
+	left, right := &f.Insts[args[0]], &f.Insts[args[1]]
+	reversed := right.Op != mir.Const
+	if reversed {
+		if left.Op != mir.Const || in.Op != mir.If && in.Op != mir.Sub && !in.Commutes() {
+			return
+		}
+		right = left
+	}
+	c := right.Const()
+	switch {
+	case in.Op == mir.If:
+		if reversed {
+			args[0], args[1], in.Cond = args[1], args[0], in.Cond.Swap()
+		}
+		e.compareWithZero(v, c)
+		return
+	case in.Op >= mir.Shl:
+		c &= 31
+	case in.Op == mir.Sub && !reversed:
+		c = -c
+	}
+	if c != int64(int16(c)) {
+		return
+	}
+	if reversed {
+		args[0], args[1] = args[1], args[0]
+	} else if in.Op == mir.Sub {
+		in.Op = mir.Add
+	}
+	e.values[v].form = literal16
+	if c == int64(int8(c)) {
+		e.values[v].form = literal8
+	}
+	if literal := e.values[args[1]].same; c == right.Const() {
+		args[1] = literal
+	} else {
+		literal = f.Detached(mir.Constant(false, c))
+		e.values = append(e.values, value{same: literal})
+		args[1] = e.constant(literal)
+	}
+}
+
+func (e *Emitter) compareWithZero(v mir.Value, c int64) {
+	in := &e.f.Insts[v]
+	switch {
+	case c == 1 && (in.Cond == mir.Lt || in.Cond == mir.Ge), c == -1 && (in.Cond == mir.Le || in.Cond == mir.Gt):
+		in.Cond ^= mir.Eq
+	case c != 0:
+		return
+	}
+	e.f.TrimArgs(v, 1)
+}

@@ -1,0 +1,277 @@
+package emit
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dexopt/dexopt/mir"
+	"github.com/dexopt/dexopt/ssa"
+)
+
+// A web is a set of values that share one register. The values that a phi
+// connects are always one web, so no edge needs a move. Copies, casts and
+// two-address operations join their operand's web whenever the two are never
+// live with different contents (Boissinot et al., value-based interference).
+
+type webID int32
+
+type web struct {
+	parent webID
+	ranges extent // sorted by start; those of copies may overlap
+	reg    int32  // -1 until it has one
+	home   int32  // of a parameter: one more than its offset among the arguments
+	gain   int32  // the weighted code units saved if it is below v16
+	length int32  // in slots
+	hint   webID  // a web that it is copied from or to
+	window int32  // one more than the first range call that takes it
+	width  uint8
+
+	delicate bool // it is in an instruction with a clash
+	windowed bool // a range call reads it in place
+}
+
+// A piece is one live range of one value.
+type piece struct {
+	ssa.Range
+	value mir.Value
+}
+
+func (e *Emitter) find(w webID) webID {
+	for e.webs[w].parent != w {
+		e.webs[w].parent = e.webs[e.webs[w].parent].parent
+		w = e.webs[w].parent
+	}
+	return w
+}
+
+func (e *Emitter) webOf(v mir.Value) *web { return &e.webs[e.values[v].web] }
+
+func (e *Emitter) pieces(x extent) []piece { return e.ranges[x.from:x.to] }
+
+func (e *Emitter) buildWebs() {
+	f := e.f
+	e.webs, e.ranges = append(e.webs[:0], web{reg: -1}), e.ranges[:0]
+	affine := e.order[:0] // the values that would like to join an operand
+	home := int32(1)
+	for _, b := range e.g.Order {
+		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
+			if !e.hasResult(v) {
+				continue
+			}
+			e.newWeb(v)
+			switch op := f.Insts[v].Op; {
+			case op == mir.Param:
+				e.webOf(v).home = home
+				home += int32(e.webOf(v).width)
+			case op == mir.Phi || op == mir.Copy || op == mir.Cast || e.mayBeTwoAddress(v):
+				affine = append(affine, webID(v))
+			}
+		}
+	}
+	if e.order = affine; len(affine) > 0 {
+		e.coalesce(affine)
+		for v := range e.values {
+			e.values[v].web = e.find(e.values[v].web)
+		}
+	}
+}
+
+func (e *Emitter) newWeb(v mir.Value) {
+	in, val := &e.f.Insts[v], &e.values[v]
+	from := int32(len(e.ranges))
+	if in.Op == mir.Cast {
+		read := e.live.Read(v)
+		e.ranges = append(e.ranges, piece{ssa.Range{From: read, To: read}, e.f.Arg(v, 0)})
+	}
+	if in.Op == mir.Cast && e.sharpensSafely(v) || in.Flags&mir.Pinned != 0 {
+		val.over = e.f.Arg(v, 0)
+	}
+	val.own.from = int32(len(e.ranges))
+	if in.Op == mir.Param && e.keepsThis(v) {
+		e.ranges = append(e.ranges, piece{ssa.Range{To: ssa.Slot(e.live.Slots - 1)}, v})
+	} else {
+		e.scratch = e.live.AppendRanges(e.scratch[:0], v)
+		for _, r := range e.scratch {
+			e.ranges = append(e.ranges, piece{r, v})
+		}
+	}
+	val.own.to, val.web = int32(len(e.ranges)), webID(len(e.webs))
+	e.webs = append(e.webs, web{parent: val.web, ranges: extent{from, val.own.to}, reg: -1, width: uint8(in.Type.Width())})
+}
+
+// sharpensSafely reports whether the cast v may change the type of its
+// operand's register while the operand is still needed.
+func (e *Emitter) sharpensSafely(v mir.Value) bool {
+	f, x := e.f, e.f.Arg(v, 0)
+	operand := &f.Insts[e.values[x].same]
+	if operand.Type != mir.Ref || x == f.This() || !ssa.Sharpens(f.Program, f.Insts[v].Class, operand.Class) {
+		return false
+	}
+	return !slices.ContainsFunc(e.live.Uses(x), func(u ssa.Use) bool {
+		user := &f.Insts[u.User]
+		exact := user.Op == mir.InstanceOf || user.Op == mir.NewFilled ||
+			(user.Op == mir.Copy || user.Op == mir.Phi) && user.Flags&mir.ExactClass != 0
+		return exact && e.live.Written(u.User) > e.live.Written(v) && e.g.Dominates(f.Insts[v].Block, user.Block)
+	})
+}
+
+func (e *Emitter) coalesce(affine []webID) {
+	f := e.f
+	rank := func(w webID) int32 {
+		in := &f.Insts[w]
+		switch in.Op {
+		case mir.Phi:
+			return 1 << 30
+		case mir.Copy, mir.Cast:
+			return 2*e.weight(in.Block) + 1
+		}
+		return e.weight(in.Block)
+	}
+	slices.SortStableFunc(affine, func(a, b webID) int { return cmp.Compare(rank(b), rank(a)) })
+	for _, w := range affine {
+		switch v, in := mir.Value(w), &f.Insts[w]; {
+		case in.Op == mir.Phi:
+			e.uniteAll(v)
+		case e.unite(v, f.Arg(v, 0)):
+		case in.Op.IsBinary() && in.Commutes():
+			e.unite(v, f.Arg(v, 1))
+		}
+	}
+	for _, w := range affine {
+		if f.Insts[w].Op == mir.Phi {
+			e.hoistArm(mir.Value(w))
+		}
+	}
+}
+
+// uniteAll joins a phi with its operands. They cannot interfere, so their
+// ranges are gathered first and sorted once.
+func (e *Emitter) uniteAll(phi mir.Value) {
+	root, from := e.find(e.values[phi].web), int32(len(e.ranges))
+	e.ranges = append(e.ranges, e.pieces(e.webs[root].ranges)...)
+	for _, a := range e.f.Args(phi) {
+		if w := e.find(e.values[a].web); w != root {
+			e.ranges = append(e.ranges, e.pieces(e.webs[w].ranges)...)
+			e.webs[w].parent = root
+			e.webs[root].home += e.webs[w].home
+		}
+	}
+	all := e.ranges[from:]
+	slices.SortFunc(all, func(a, b piece) int { return cmp.Compare(a.From, b.From) })
+	for i, last := 1, all[0]; i < len(all); i++ {
+		if all[i].From <= last.To && !e.mayOverlap(all[i].value, last.value) {
+			e.fail(errOverlap)
+		}
+		if all[i].To > last.To {
+			last = all[i]
+		}
+	}
+	e.keepRanges(root, from)
+}
+
+// keepRanges gives w the pieces from an index on. If they supersede the last
+// ones before them, they take their place, so a growing web takes linear space.
+func (e *Emitter) keepRanges(w webID, from int32) {
+	old := e.webs[w].ranges
+	if old.to == from && e.values[e.ranges[old.to-1].value].own.to != old.to {
+		e.ranges = append(e.ranges[:old.from], e.ranges[from:]...)
+		from = old.from
+	}
+	e.webs[w].ranges = extent{from, int32(len(e.ranges))}
+}
+
+func (e *Emitter) mayOverlap(x, y mir.Value) bool {
+	a, b := e.values[x].same, e.values[y].same
+	return a == b || e.values[a].over == y || e.values[b].over == x
+}
+
+// unite joins the webs of two values unless they interfere.
+func (e *Emitter) unite(x, y mir.Value) bool {
+	a, b := e.find(e.values[x].web), e.find(e.values[y].web)
+	if a == b || b == 0 {
+		return a == b
+	}
+	from := int32(len(e.ranges))
+	if e.webs[a].width != e.webs[b].width || !e.merge(e.pieces(e.webs[a].ranges), e.pieces(e.webs[b].ranges)) {
+		e.ranges = e.ranges[:from]
+		return false
+	}
+	e.webs[a].parent = b
+	e.webs[b].home += e.webs[a].home
+	e.keepRanges(b, from)
+	return true
+}
+
+// merge appends two sorted lists of pieces as one, unless they interfere.
+func (e *Emitter) merge(a, b []piece) bool {
+	lists := [2][]piece{a, b}
+	e.active[0], e.active[1] = e.active[0][:0], e.active[1][:0]
+	for len(lists[0])+len(lists[1]) > 0 {
+		side := 0
+		if len(lists[0]) == 0 || len(lists[1]) > 0 && lists[1][0].From < lists[0][0].From {
+			side = 1
+		}
+		next, others := lists[side][0], e.active[1-side][:0]
+		for _, other := range e.active[1-side] {
+			if other.To < next.From {
+				continue
+			}
+			if !e.mayOverlap(other.value, next.value) {
+				return false
+			}
+			others = append(others, other)
+		}
+		lists[side], e.active[1-side] = lists[side][1:], others
+		e.active[side], e.ranges = append(e.active[side], next), append(e.ranges, next)
+	}
+	return true
+}
+
+// hoistArm looks for an arm of a conditional that does nothing but give a phi a
+// constant or a copy. Doing that before the branch empties the arm, and saves
+// its goto.
+func (e *Emitter) hoistArm(phi mir.Value) {
+	f, g := e.f, e.g
+	b := f.Insts[phi].Block
+	arm, busy := mir.NoValue, 0
+	for i, p := range f.Preds(b) {
+		first, last := f.Blocks[p].First, f.Blocks[p].Last
+		if first == last || f.Insts[last].Op != mir.Goto || g.Retreats(p, b) {
+			continue
+		}
+		busy++
+		if first == f.Arg(phi, i) && f.Insts[first].Next == last && e.isRealMove(first) && (arm == mir.NoValue || len(f.Preds(p)) == 1) {
+			arm = first
+		}
+	}
+	if arm == mir.NoValue || busy < 2 {
+		return
+	}
+	p := f.Insts[arm].Block
+	above := g.Nodes[p].Idom
+	tail := f.Tail(above)
+	if op := f.Terminator(above).Op; op != mir.If && op != mir.Switch || g.Nodes[above].Loop != g.Nodes[p].Loop || g.Irreducible ||
+		f.Insts[arm].Op == mir.Copy && e.live.Written(f.Arg(arm, 0)) >= e.live.Read(tail) {
+		return
+	}
+	e.span.Start(above, e.live.Read(tail))
+	e.span.Reach(p, e.live.Written(arm)-1)
+	w, start := e.find(e.values[phi].web), int32(len(e.ranges))
+	for _, step := range e.span.Steps {
+		e.ranges = append(e.ranges, piece{step.Range, arm})
+	}
+	added := e.ranges[start:]
+	slices.SortFunc(added, func(a, b piece) int { return cmp.Compare(a.From, b.From) })
+	from := int32(len(e.ranges))
+	if !e.merge(e.pieces(e.webs[w].ranges), added) {
+		e.ranges = e.ranges[:start]
+		return
+	}
+	e.webs[w].ranges, e.values[arm].early = extent{from, int32(len(e.ranges))}, tail
+}
+
+func (e *Emitter) isRealMove(v mir.Value) bool {
+	in := &e.f.Insts[v]
+	return e.values[v].early == mir.NoValue &&
+		(in.Op == mir.Const || in.Op == mir.Copy && e.find(e.values[v].web) != e.find(e.values[e.f.Arg(v, 0)].web))
+}

@@ -1,0 +1,185 @@
+package dexopt
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dexopt/dexopt/dex"
+	"github.com/dexopt/dexopt/dex/link"
+	"github.com/dexopt/dexopt/internal/effects"
+)
+
+// A job is one sweep of App.Optimize.
+type job struct {
+	*run
+	*renumbering
+	units []unitJob
+}
+
+type unitJob struct {
+	minAPI    int
+	sharing   *dex.Sharing
+	sensitive sensitive
+	reasons   []Reason // by index in File.Methods
+	edits     []*edit  // in that order
+}
+
+// Optimize rewrites the methods of an app that it can make cheaper. The result
+// behaves exactly as the app did, and no DEX file in it is larger. A method
+// that cannot be rewritten keeps its bytes, and is counted under a Reason.
+func (app *App) Optimize(ctx context.Context, options Options) (*Result, error) {
+	if app.Archive != nil && len(app.Images) > 0 {
+		if err := app.Archive.Check(); err != nil {
+			return nil, err
+		}
+	}
+	lines, err := newRenumbering(app, &options)
+	if err != nil {
+		return nil, err
+	}
+	for inputs := app.inputs(); ; {
+		j := newJob(inputs, &options, lines)
+		if err := j.optimizeAll(ctx); err != nil {
+			return nil, err
+		}
+		if !j.rejected {
+			return j.finish(app)
+		}
+	}
+}
+
+func newJob(inputs []link.Input, options *Options, lines *renumbering) *job {
+	j := &job{renumbering: lines, units: make([]unitJob, len(inputs))}
+	surveyed := make(chan struct{})
+	go func() {
+		defer close(surveyed)
+		for i, in := range inputs {
+			j.units[i] = unitJob{
+				minAPI: cmp.Or(options.MinAPI, in.File.MinAPI()), sharing: in.File.Sharing(), reasons: make([]Reason, len(in.File.Methods)),
+			}
+		}
+	}()
+	j.run = newRun(inputs, options)
+	<-surveyed
+	for i, s := range findSensitive(j.program) {
+		j.units[i].sensitive = s
+	}
+	return j
+}
+
+func (j *job) optimizeAll(ctx context.Context) error {
+	var workers []*optimizer
+	err := j.sweep(ctx, func(m *Method) func(effects.Method) error {
+		workers = append(workers, &optimizer{Method: m, job: j})
+		return workers[len(workers)-1].optimize
+	})
+	for _, o := range workers {
+		for i := range o.edits {
+			unit := &j.units[o.edits[i].method.Unit]
+			unit.edits = append(unit.edits, &o.edits[i])
+		}
+	}
+	for i := range j.units {
+		slices.SortFunc(j.units[i].edits, func(a, b *edit) int { return cmp.Compare(a.method.Def, b.method.Def) })
+	}
+	return err
+}
+
+// finish writes the new DEX files.
+func (j *job) finish(app *App) (*Result, error) {
+	result := &Result{app: app, workers: j.Workers, Images: make([][]byte, len(app.Images)), mapping: j.input, writesMapping: j.WriteMapping}
+	errs := make([]error, len(app.Images))
+	var group errgroup.Group
+	group.SetLimit(j.workers())
+	units := j.units
+	for i, image := range app.Images {
+		own := units[:len(image.Files)]
+		units = units[len(own):]
+		group.Go(func() error {
+			result.Images[i], errs[i] = j.rewriteImage(image, own)
+			return errs[i]
+		})
+	}
+	if group.Wait() != nil {
+		return nil, firstError(errs)
+	}
+	for i, image := range app.Images {
+		result.BytesBefore += len(image.Data)
+		result.BytesAfter += len(result.Images[i])
+	}
+	for i := range j.units {
+		result.add(j.inputs[i].File, &j.units[i])
+	}
+	return result, nil
+}
+
+func (j *job) rewriteImage(image Image, units []unitJob) ([]byte, error) {
+	edits, count := make([][]dex.Edit, len(units)), 0
+	for i := range units {
+		if !j.ReemitAll {
+			units[i].keepSharing(image.Files[i])
+		}
+		edits[i] = make([]dex.Edit, len(units[i].edits))
+		for k, e := range units[i].edits {
+			edits[i][k] = e.forDEX()
+		}
+		count += len(edits[i])
+	}
+	if count == 0 {
+		return image.Data, nil
+	}
+	data, err := image.Rewrite(edits)
+	if err != nil {
+		return nil, fmt.Errorf("writing %q: %w", cmp.Or(image.Name, "the DEX file"), err)
+	}
+	if len(data) <= len(image.Data) || j.ReemitAll {
+		return data, nil
+	}
+	for i := range units {
+		units[i].drop(func(*edit) bool { return true })
+	}
+	return image.Data, nil
+}
+
+func (u *unitJob) drop(unwanted func(*edit) bool) {
+	u.edits = slices.DeleteFunc(u.edits, func(e *edit) bool {
+		if unwanted(e) {
+			u.reasons[e.method.Def] = NoGain
+		}
+		return u.reasons[e.method.Def] == NoGain
+	})
+}
+
+// keepSharing drops the edits of methods that share their code, unless they all
+// got the same. Otherwise the file would hold both the old code and the new.
+func (u *unitJob) keepSharing(file *dex.File) {
+	shared := map[uint32]*edit{}
+	for _, e := range u.edits {
+		if !u.sharing.CodeShared(int(e.method.Def)) {
+			continue
+		}
+		off := file.Methods[e.method.Def].CodeOff
+		if first, ok := shared[off]; !ok {
+			shared[off] = e
+		} else if first != nil && !(bytes.Equal(first.code, e.code) && bytes.Equal(first.debug, e.debug)) {
+			shared[off] = nil
+		}
+	}
+	if len(shared) == 0 {
+		return
+	}
+	for i, def := range file.Methods {
+		if u.reasons[i] != Rewritten && shared[def.CodeOff] != nil {
+			shared[def.CodeOff] = nil
+		}
+	}
+	u.drop(func(e *edit) bool {
+		first, isShared := shared[file.Methods[e.method.Def].CodeOff]
+		return isShared && first == nil
+	})
+}

@@ -1,0 +1,38 @@
+package dexopt
+
+import "github.com/dexopt/dexopt/dex/link"
+
+// Options say what may be assumed about an app, and how to work on it. The zero
+// value is exact and uses every core.
+type Options struct {
+	// Libraries are the classes that the app is compiled against.
+	Libraries []*link.Library
+	// TrustFinal assumes that nothing but a constructor changes a final field.
+	TrustFinal bool
+	// Workers is how many methods are worked on at once; 0 means one for each
+	// core. The results do not depend on it.
+	Workers int
+	// Select limits the work to the methods that it accepts, by their names in
+	// smali's spelling. It is called concurrently. Nil accepts all.
+	Select func(method string) bool
+	// Progress is told how many methods are done. It is called concurrently.
+	Progress func(done, total int)
+
+	// The rest concern only App.Optimize.
+
+	// MinAPI is the oldest Android version that the app runs on. If it is 0, it is
+	// taken from the marker that D8 or R8 left, or else from the DEX version.
+	MinAPI int
+	// WriteMapping lets methods whose line numbers are their program counters
+	// keep that compact encoding. Result.WriteMapping then writes the mapping
+	// that their stack traces need.
+	WriteMapping bool
+	// Mapping is the R8 mapping of the input, which the new one is composed with.
+	// If it is nil, a bundle's own is used.
+	Mapping []byte
+	// ReemitAll replaces every method that can be, even by a larger one. It is
+	// for testing the back end.
+	ReemitAll bool
+	// Observe is called after each pass over each selected method, concurrently.
+	Observe func(pass Pass, m *Method)
+}

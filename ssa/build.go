@@ -1,0 +1,250 @@
+package ssa
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/dexopt/dexopt/internal/buf"
+	"github.com/dexopt/dexopt/mir"
+)
+
+// MaxCells is the largest product of registers and blocks that a method may have.
+const MaxCells = 1 << 23
+
+// A Builder renames the register operands of freshly lowered MIR to values.
+//
+// It walks the blocks in reverse postorder with a table of what each register
+// holds, and needs no dominance frontiers: a join gets a phi for each live
+// register on which its predecessors differ, and a loop head for each live
+// register that the loop writes. The result is pruned and conventional: the
+// values that phis connect came from one register, so they never overlap.
+type Builder struct {
+	f         *mir.Func
+	g         *Graph
+	lowered   int
+	registers int
+	words     int // of one register set
+
+	atStart, atEnd     []mir.Value // by block and register
+	live, read, writes []uint64    // by block, a register set each
+}
+
+// Build analyses f into g and renames it. The error wraps mir.ErrIllFormed or mir.ErrLimit.
+func (s *Builder) Build(f *mir.Func, g *Graph) error {
+	s.f, s.g, s.lowered, s.registers = f, g, len(f.Insts), int(f.Source.Registers)
+	cells := s.registers * len(f.Blocks)
+	if cells > MaxCells {
+		return fmt.Errorf("%w: %d registers in %d blocks", mir.ErrLimit, s.registers, len(f.Blocks))
+	}
+	g.Analyze(f)
+	s.atStart, s.atEnd = buf.Raw(s.atStart, cells), buf.Raw(s.atEnd, cells)
+	s.words = 0
+	for _, b := range g.Order {
+		start := s.AtStart(b)
+		switch preds := f.Preds(b); len(preds) {
+		case 0:
+			clear(start)
+		case 1:
+			copy(start, s.row(s.atEnd, preds[0]))
+		default:
+			if s.words == 0 {
+				s.liveness()
+			}
+			s.join(b, start)
+		}
+		if err := s.rename(b); err != nil {
+			return err
+		}
+	}
+	if g.Cyclic {
+		return s.closeCycles()
+	}
+	return nil
+}
+
+// Lowered returns one more than the last value that came from the bytecode.
+func (s *Builder) Lowered() int { return s.lowered }
+
+// AtStart returns, by register, the values that the bytecode held at the start
+// of b. It has NoValue for a register that may hold different ones.
+func (s *Builder) AtStart(b mir.BlockID) []mir.Value { return s.row(s.atStart, b) }
+
+func (s *Builder) row(table []mir.Value, b mir.BlockID) []mir.Value {
+	return table[int(b)*s.registers:][:s.registers]
+}
+
+func (s *Builder) set(sets []uint64, b mir.BlockID) []uint64 { return sets[int(b)*s.words:][:s.words] }
+
+func has(set []uint64, r int) bool { return set[r>>6]>>(r&63)&1 != 0 }
+
+func add(set []uint64, r int) { set[r>>6] |= 1 << (r & 63) }
+
+// liveness finds the registers that are live into each block, and then widens
+// the writes of each loop head to those of its whole loop.
+func (s *Builder) liveness() {
+	f, g := s.f, s.g
+	s.words = s.registers/64 + 1
+	size := s.words * len(f.Blocks)
+	s.live, s.read, s.writes = buf.Zeroed(s.live, size), buf.Zeroed(s.read, size), buf.Zeroed(s.writes, size)
+	for _, b := range g.Order {
+		s.scan(b)
+	}
+	for changed := true; changed; changed = changed && g.Cyclic {
+		changed = false
+		for _, b := range slices.Backward(g.Order) {
+			succs := f.Succs(b)
+			for w := range s.words {
+				var out uint64
+				for _, succ := range succs {
+					out |= s.live[int(succ)*s.words+w]
+				}
+				i := int(b)*s.words + w
+				in := s.read[i] | out&^s.writes[i]
+				changed = changed || in != s.live[i]
+				s.live[i] = in
+			}
+		}
+	}
+	if !g.Cyclic {
+		return
+	}
+	for _, b := range slices.Backward(g.Order) {
+		head := g.Nodes[b].Loop
+		if head == b {
+			head = g.Nodes[b].Outer
+		}
+		if head != mir.NoBlock {
+			for w, bits := range s.set(s.writes, b) {
+				s.writes[int(head)*s.words+w] |= bits
+			}
+		}
+	}
+}
+
+// scan finds the registers that b reads before writing them, and those that it writes.
+func (s *Builder) scan(b mir.BlockID) {
+	f, read, writes := s.f, s.set(s.read, b), s.set(s.writes, b)
+	for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
+		for _, a := range f.Args(v) {
+			if r, ok := a.Register(); ok && !has(writes, r) {
+				add(read, r)
+			}
+		}
+		if in := &f.Insts[v]; in.Flags&mir.InRegister != 0 {
+			add(writes, int(in.Reg))
+		}
+	}
+}
+
+// join fills in what the registers hold at the start of b, making phis.
+func (s *Builder) join(b mir.BlockID, start []mir.Value) {
+	f, g := s.f, s.g
+	live, writes := s.set(s.live, b), s.set(s.writes, b)
+	const differs = mir.Value(-1)
+	first, cyclic := true, false
+	for _, p := range f.Preds(b) {
+		switch end := s.row(s.atEnd, p); {
+		case g.Retreats(p, b):
+			cyclic = true
+		case first:
+			copy(start, end)
+			first = false
+		default:
+			for r, v := range end {
+				if start[r] != v {
+					start[r] = differs
+				}
+			}
+		}
+	}
+	for r, v := range start {
+		if v != differs && !(cyclic && (g.Nodes[b].Irreducible || has(writes, r))) {
+			continue
+		}
+		if start[r] = mir.NoValue; has(live, r) {
+			start[r] = s.phi(b, r)
+		}
+	}
+}
+
+// phi makes a phi for register r, or returns NoValue if a path leaves r undefined.
+func (s *Builder) phi(b mir.BlockID, r int) mir.Value {
+	f := s.f
+	in := mir.Inst{Op: mir.Phi, Flags: mir.InRegister, Reg: uint16(r), PC: f.Blocks[b].PC}
+	for _, p := range f.Preds(b) {
+		if !s.g.Retreats(p, b) {
+			v := s.row(s.atEnd, p)[r]
+			if v == mir.NoValue {
+				return mir.NoValue
+			}
+			in.Type = f.Insts[v].Type
+		}
+	}
+	phi := f.InsertBefore(f.Blocks[b].First, in)
+	for _, p := range f.Preds(b) {
+		f.AddArg(phi, s.row(s.atEnd, p)[r], mir.Zero|mir.Wide) // closeCycles corrects those of back edges
+	}
+	return phi
+}
+
+func (s *Builder) rename(b mir.BlockID) error {
+	f, held := s.f, s.row(s.atEnd, b)
+	copy(held, s.AtStart(b))
+	for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
+		in := &f.Insts[v]
+		if in.Op == mir.Phi {
+			continue
+		}
+		args := f.Args(v)
+		for i, a := range args {
+			if r, ok := a.Register(); ok {
+				if args[i] = held[r]; held[r] == mir.NoValue {
+					return mir.IllFormed(in.PC, "a register is read that may hold nothing")
+				}
+			}
+		}
+		if in.Flags&mir.InRegister != 0 {
+			Write(f, held, v)
+		}
+	}
+	return nil
+}
+
+// Write records in held, which is by register, that v went to its register.
+// Writing either half of a pair destroys the pair.
+func Write(f *mir.Func, held []mir.Value, v mir.Value) {
+	in := &f.Insts[v]
+	r := int(in.Reg)
+	if r > 0 && f.Insts[held[r-1]].Type.IsWide() {
+		held[r-1] = mir.NoValue
+	}
+	if held[r] = v; in.Type.IsWide() {
+		held[r+1] = mir.NoValue
+	}
+}
+
+// closeCycles gives phis their operands from retreating edges, and checks that
+// every other live register comes round unchanged.
+func (s *Builder) closeCycles() error {
+	f := s.f
+	for _, b := range s.g.Order {
+		for i, p := range f.Preds(b) {
+			if !s.g.Retreats(p, b) {
+				continue
+			}
+			start, end := s.AtStart(b), s.row(s.atEnd, p)
+			for w, live := range s.set(s.live, b) {
+				for ; live != 0; live &= live - 1 {
+					r := w<<6 + bits.TrailingZeros64(live)
+					if in := &f.Insts[start[r]]; in.Op == mir.Phi && in.Block == b && end[r] != mir.NoValue {
+						f.Args(start[r])[i] = end[r]
+					} else if start[r] != end[r] {
+						return mir.IllFormed(f.Blocks[b].PC, "a loop destroys a register that it reads")
+					}
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,261 @@
+package ssa
+
+import (
+	"github.com/dexopt/dexopt/dex/link"
+	"github.com/dexopt/dexopt/mir"
+)
+
+// Notes are what InferTypes noticed that a rewriter has to allow for.
+type Notes struct {
+	// LooseReturn says that the method returns an int as a narrower type. ART's
+	// verifier allows that, but not for every sharper type of the same value.
+	LooseReturn bool
+	TestsTypes  bool // it has an InstanceOf
+	Locks       bool // it has a MonitorEnter or MonitorExit
+}
+
+// InferTypes gives phis, copies and array loads the types that ART's verifier
+// infers for them, checks every operand against its use, and sets the
+// ExactClass flags. The error wraps mir.ErrIllFormed.
+//
+// Types only ever lose precision from one round to the next, and the rounds
+// stop when no phi changes, so an acyclic method takes one.
+func InferTypes(f *mir.Func, g *Graph) (Notes, error) {
+	t := typer{f: f, g: g}
+	for t.round(); t.unsettled(); {
+		t.round()
+	}
+	return t.notes, t.err
+}
+
+type typer struct {
+	f         *mir.Func
+	g         *Graph
+	backEdges bool // their operands have types yet
+	notes     Notes
+	err       error
+}
+
+func (t *typer) fail(in *mir.Inst, cause string) {
+	if t.err == nil {
+		t.err = mir.IllFormed(in.PC, cause)
+	}
+}
+
+func (t *typer) round() {
+	f := t.f
+	for _, b := range t.g.Order {
+		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
+			if f.Insts[v].Op == mir.Phi {
+				t.phi(v)
+				continue
+			}
+			wants := f.ArgTypes(v)
+			for i, a := range f.Args(v) {
+				if f.Insts[a].Type&wants[i] == 0 {
+					t.fail(&f.Insts[v], "an operand of the wrong type")
+				}
+			}
+			t.infer(v)
+		}
+	}
+}
+
+// unsettled merges the back edges into the phis of loop heads, and reports
+// whether that changed one.
+func (t *typer) unsettled() (changed bool) {
+	if !t.g.Cyclic || t.err != nil {
+		return false
+	}
+	t.backEdges = true
+	for _, b := range t.g.Order {
+		if !t.g.IsHead(b) && !t.g.Nodes[b].Irreducible {
+			continue
+		}
+		for v := t.f.Blocks[b].First; t.f.Insts[v].Op == mir.Phi; v = t.f.Insts[v].Next {
+			changed = t.phi(v) || changed
+		}
+	}
+	return changed
+}
+
+func (t *typer) phi(v mir.Value) (changed bool) {
+	f := t.f
+	in := &f.Insts[v]
+	roles, fits, class, first := ^mir.Void, mir.AllKinds, link.Type(0), true
+	if t.backEdges {
+		roles, fits, class, first = in.Type, in.Fits, in.Class, in.Type != mir.Ref
+	}
+	preds := f.Preds(in.Block)
+	for i, a := range f.Args(v) {
+		if !t.backEdges && t.g.Retreats(preds[i], in.Block) {
+			continue
+		}
+		arg := &f.Insts[a]
+		roles, fits = roles&arg.Type, fits&arg.Fits
+		if arg.Type == mir.Ref && first {
+			class, first = arg.Class, false
+		} else if arg.Type == mir.Ref {
+			class = join(f.Program, class, arg.Class)
+		}
+		if in.Flags&mir.ExactClass != 0 {
+			needsExactClass(f, a)
+		}
+	}
+	if roles == mir.Void {
+		t.fail(in, "a register is read that holds different types on different paths")
+	}
+	changed = in.Type != roles || in.Fits != fits || in.Class != class
+	in.Type, in.Fits, in.Class = roles, fits, class
+	return changed
+}
+
+// join returns the merge of two static types if it is one of them on every device.
+func join(p *link.Program, a, b link.Type) link.Type {
+	switch {
+	case a == b || a == link.Object:
+		return a
+	case b == link.Object:
+		return b
+	case a == 0 || b == 0:
+		return 0
+	case Sharpens(p, a, b):
+		return b
+	case Sharpens(p, b, a):
+		return a
+	}
+	return 0
+}
+
+// Sharpens reports whether, on every device, ART's verifier takes a register of
+// static type sub wherever it takes one of type super, also after merging it.
+// What is unresolved there is assignable only to itself and to Object, and
+// merges of array types lose interfaces.
+func Sharpens(p *link.Program, sub, super link.Type) bool {
+	return super == link.Object ||
+		sub != 0 && super != 0 && (sub == super || p.Loadable(sub) && p.Elem(super) == 0 && p.Subtype(sub, super))
+}
+
+func (t *typer) infer(v mir.Value) {
+	f := t.f
+	switch in := &f.Insts[v]; in.Op {
+	case mir.Copy:
+		from := &f.Insts[f.Arg(v, 0)]
+		in.Type, in.Fits, in.Class = from.Type, from.Fits, from.Class
+	case mir.And, mir.Or, mir.Xor:
+		in.Fits = 0
+		if f.Insts[f.Arg(v, 0)].Fits&f.Insts[f.Arg(v, 1)].Fits&mir.KindBoolean.Set() != 0 {
+			in.Fits = mir.KindBoolean.Fits()
+		}
+	case mir.GetElem, mir.PutElem:
+		t.element(v)
+	case mir.Length, mir.FillArray:
+		t.array(in, f.Arg(v, 0))
+	case mir.InstanceOf:
+		t.notes.TestsTypes = true
+		needsExactClass(f, f.Arg(v, 0))
+	case mir.NewFilled:
+		for _, a := range f.Args(v) {
+			needsExactClass(f, a)
+		}
+	case mir.MonitorEnter, mir.MonitorExit:
+		t.notes.Locks = true
+	case mir.Catch:
+		t.catch(in)
+	case mir.If:
+		if args := f.Args(v); len(args) == 2 && f.Insts[args[0]].Type&f.Insts[args[1]].Type == 0 {
+			t.fail(in, "an int is compared with a reference")
+		}
+	case mir.Return:
+		if _, kind := mir.Shape(f.Result); kind.IsNarrow() {
+			t.narrowReturn(in, &f.Insts[f.Arg(v, 0)], kind)
+		}
+	case mir.Invalid:
+		t.fail(in, "control runs off the end of the code")
+	}
+}
+
+// array returns the element type of an array operand, or NoType if it is unknown.
+func (t *typer) array(user *mir.Inst, a mir.Value) link.Type {
+	needsExactClass(t.f, a)
+	p, class := t.f.Program, t.f.Insts[a].Class
+	if class == 0 {
+		return 0
+	}
+	// Object is left to the verifier: an instance-of may have narrowed it.
+	if p.Elem(class) == 0 && class != link.Object && p.IsLeaf(class) {
+		t.fail(user, "an array operand that is no array")
+	}
+	return p.Elem(class)
+}
+
+func (t *typer) element(v mir.Value) {
+	f := t.f
+	in, array := &f.Insts[v], f.Arg(v, 0)
+	elem := t.array(in, array)
+	roles, kind := mir.Shape(elem)
+	switch {
+	case elem != 0 && kind != in.Kind:
+		t.fail(in, "an access that does not match its array's type")
+	case elem == 0:
+		roles = in.Kind.Roles()
+		if in.Kind == mir.KindRef && f.Insts[array].Type == mir.Zero {
+			roles = mir.Zero
+		}
+	}
+	if in.Op == mir.PutElem {
+		// Into a null array, the verifier lets no value be truncated.
+		value := &f.Insts[f.Arg(v, 2)]
+		if value.Type&roles == 0 || f.Insts[array].Type == mir.Zero && in.Kind.IsNarrow() && value.Fits&in.Kind.Set() == 0 {
+			t.fail(in, "a store that does not match its array's type")
+		}
+	} else if in.Type = roles; in.Kind == mir.KindRef {
+		in.Class = elem
+	}
+}
+
+func needsExactClass(f *mir.Func, v mir.Value) {
+	if in := &f.Insts[v]; in.Flags&mir.ExactClass == 0 && in.Type&mir.Ref != 0 {
+		in.Flags |= mir.ExactClass
+		if in.Op == mir.Copy || in.Op == mir.Phi {
+			for _, a := range f.Args(v) {
+				needsExactClass(f, a)
+			}
+		}
+	}
+}
+
+func (t *typer) catch(in *mir.Inst) {
+	f := t.f
+	first := true
+	for _, p := range f.Preds(in.Block) {
+		if !f.IsExceptional(p, in.Block) {
+			t.fail(in, "move-exception is reached without an exception")
+			return
+		}
+		for _, c := range f.Cases(f.Blocks[p].Last) {
+			if c.To != in.Block {
+				continue
+			}
+			caught := link.Type(c.Key)
+			if caught == 0 {
+				caught = link.Throwable
+			}
+			if !first {
+				caught = join(f.Program, in.Class, caught)
+			}
+			in.Class, first = caught, false
+		}
+	}
+}
+
+func (t *typer) narrowReturn(in, value *mir.Inst, kind mir.Kind) {
+	if value.Fits&kind.Set() != 0 {
+		return
+	}
+	t.notes.LooseReturn = true
+	isComputed := value.Type == mir.Int || value.Op == mir.GetElem
+	if !isComputed || value.Fits != 0 && (kind != mir.KindBoolean || value.Fits != mir.KindByte.Fits()) {
+		t.fail(in, "a result that does not fit the method's type")
+	}
+}
