@@ -3,6 +3,7 @@ package dexopt
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/dexopt/dexopt/dex"
 	"github.com/dexopt/dexopt/dex/link"
@@ -66,7 +67,7 @@ var errInternal = errors.New("internal error")
 // contain turns a panic in a pass into an error for the one method.
 func (m *Method) contain(err *error) {
 	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%w: %v", errInternal, cause)
+		*err = fmt.Errorf("%w: %v\n%s", errInternal, cause, debug.Stack())
 	}
 }
 

@@ -105,7 +105,7 @@ func (o *optimizer) prepare() error {
 	switch o.refusal = nil; {
 	case !o.selected:
 		o.refusal = errNotSelected
-	case o.job.units[o.id.Unit].sensitive.touches(f, o.def()):
+	case o.dependsOnReachability():
 		o.refusal = errReachability
 	case o.notes.TestsTypes && o.narrowing.Matters(f, g):
 		o.refusal = errVerifier

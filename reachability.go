@@ -6,15 +6,51 @@ import (
 	"github.com/dexopt/dexopt/dex"
 	"github.com/dexopt/dexopt/dex/link"
 	"github.com/dexopt/dexopt/mir"
+	"github.com/dexopt/dexopt/ssa"
 )
 
-// ART keeps an object alive while any register holds it. New registers let go
-// of it earlier or later, which the language allows, but which two sorts of
-// method depend on: those that touch a member marked @ReachabilitySensitive,
-// whose owner's finaliser frees what they are using, and those that ask for a
-// collection in order to see what it frees. Both are left alone.
+// ART's interpreter keeps an object alive while any register holds it. New
+// registers let go of it earlier or later, which the language allows, but some
+// methods show that they depend on it, and are left alone: those that touch a
+// member marked @ReachabilitySensitive, ask for a collection, catch
+// OutOfMemoryError, or clear a field to free an array that they put there.
 
-// sensitive is the references of one DEX file that mark such a method.
+func (o *optimizer) dependsOnReachability() bool {
+	f := &o.Func
+	return o.job.table.Collects(o.id) || o.job.units[o.id.Unit].sensitive.touches(f, o.def()) ||
+		slices.ContainsFunc(f.Source.Catches, func(c dex.Catch) bool {
+			return c.Type != dex.NoIndex && int(c.Type) < f.Unit.File.NumTypes() && string(f.Unit.File.Descriptor(c.Type)) == "Ljava/lang/OutOfMemoryError;"
+		}) || o.notes.MakesArrays && o.Graph.Cyclic && freesArray(f, &o.Graph)
+}
+
+// freesArray reports whether one loop of f puts both a new array and null in a field.
+func freesArray(f *mir.Func, g *ssa.Graph) bool {
+	type site struct {
+		field uint32
+		loop  mir.BlockID
+	}
+	var stored map[site]mir.Op
+	for v := range f.Insts {
+		in := &f.Insts[v]
+		if in.Op != mir.PutField && in.Op != mir.PutStatic || in.Kind != mir.KindRef || g.Nodes[in.Block].Loop == mir.NoBlock {
+			continue
+		}
+		args := f.Args(mir.Value(v))
+		op, at := f.Insts[f.Object(args[len(args)-1])].Op, site{in.Index, g.Nodes[in.Block].Loop}
+		if op != mir.NewArray && op != mir.Const {
+			continue
+		}
+		if other, ok := stored[at]; ok && other != op {
+			return true
+		} else if stored == nil {
+			stored = map[site]mir.Op{}
+		}
+		stored[at] = op
+	}
+	return false
+}
+
+// sensitive is the references of one DEX file to members marked @ReachabilitySensitive.
 type sensitive struct {
 	fields  map[dex.FieldID]bool
 	methods map[dex.MethodID]bool
@@ -25,7 +61,7 @@ func findSensitive(p *link.Program) []sensitive {
 	found := make([]sensitive, len(p.Units))
 	for i, unit := range p.Units {
 		s := &found[i]
-		s.fields, s.methods = map[dex.FieldID]bool{}, collectors(unit.File)
+		s.fields, s.methods = map[dex.FieldID]bool{}, map[dex.MethodID]bool{}
 		if annotation, ok := unit.File.FindType("Ldalvik/annotation/optimization/ReachabilitySensitive;"); ok {
 			markedFields, markedMethods, _ := unit.File.Annotated(annotation)
 			for _, id := range markedFields {
@@ -52,20 +88,6 @@ func findSensitive(p *link.Program) []sensitive {
 		}
 	}
 	return found
-}
-
-// collectors returns a file's references to System.gc and Runtime.gc.
-func collectors(file *dex.File) map[dex.MethodID]bool {
-	refs := map[dex.MethodID]bool{}
-	gc, ok := file.FindString("gc")
-	for i := 0; ok && i < file.NumMethods(); i++ {
-		if ref := file.Method(dex.MethodID(i)); ref.Name == gc {
-			if class := string(file.Descriptor(ref.Class)); class == "Ljava/lang/System;" || class == "Ljava/lang/Runtime;" {
-				refs[dex.MethodID(i)] = true
-			}
-		}
-	}
-	return refs
 }
 
 func (s *sensitive) touches(f *mir.Func, def *dex.MethodDef) bool {

@@ -108,7 +108,7 @@ func (a *Analysis) visit(b mir.BlockID, state lvn.State) {
 	case len(preds) > 1:
 		state, info.live = a.join(b, start)
 	}
-	if info.done = true; !info.live {
+	if info.done = !info.live; info.done {
 		return
 	}
 	info.out = a.Block(b, state)
@@ -122,6 +122,7 @@ func (a *Analysis) visit(b mir.BlockID, state lvn.State) {
 			a.hasDeadEdges = a.hasDeadEdges || info.only != mir.Entry
 		}
 	}
+	info.done = true
 }
 
 // condition returns what holds when the If v is taken.

@@ -14,13 +14,16 @@ import (
 // only if it is so on every edge and no phi mixes it with another.
 func (a *Analysis) join(b mir.BlockID, start lvn.Time) (state lvn.State, live bool) {
 	f, node := a.f, &a.g.Nodes[b]
+	if !a.blocks[node.Idom].live {
+		return state, false
+	}
 	dominator := a.blocks[node.Idom].out
 	if node.Irreducible {
 		// Its other ways in have not been seen, and need not pass through it first.
 		for v := f.Blocks[b].First; f.Insts[v].Op == mir.Phi; v = f.Insts[v].Next {
 			a.Define(v, a.Opaque(v, start+1))
 		}
-		return a.Forgotten(b, dominator), a.blocks[node.Idom].live
+		return a.Forgotten(b, dominator), true
 	}
 	differ := false
 	for _, p := range f.Preds(b) {

@@ -38,13 +38,14 @@ func (l *Lowerer) instruction(in *dex.Insn) {
 	case op >= dex.ReturnVoid:
 		l.returns(in)
 	case op == dex.MoveException:
-		if !l.marks[l.pc].handles || l.pc == 0 {
-			l.fail("move-exception outside a handler")
+		if !l.marks[l.pc].handles {
+			l.runOff()
+			return
 		}
 		l.result(l.open(Catch), Ref, in.A)
 	case op >= dex.MoveResult:
 		if l.f.Insts[call].Type&moveTypes[op-dex.MoveResult] == 0 {
-			l.fail("move-result without a result of its type")
+			l.runOff()
 			return
 		}
 		l.define(call, in.A)

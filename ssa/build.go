@@ -17,7 +17,8 @@ const MaxCells = 1 << 23
 // It walks the blocks in reverse postorder with a table of what each register
 // holds, and needs no dominance frontiers: a join gets a phi for each live
 // register on which its predecessors differ, and a loop head for each live
-// register that the loop writes. The result is pruned and conventional: the
+// register that the loop writes (for each live one, if the graph is
+// irreducible). The result is pruned and conventional: the
 // values that phis connect came from one register, so they never overlap.
 type Builder struct {
 	f         *mir.Func
@@ -159,7 +160,7 @@ func (s *Builder) join(b mir.BlockID, start []mir.Value) {
 		}
 	}
 	for r, v := range start {
-		if v != differs && !(cyclic && (g.Nodes[b].Irreducible || has(writes, r))) {
+		if v != differs && !(cyclic && (g.Irreducible || has(writes, r))) {
 			continue
 		}
 		if start[r] = mir.NoValue; has(live, r) {

@@ -11,6 +11,7 @@ type Notes struct {
 	// verifier allows that, but not for every sharper type of the same value.
 	LooseReturn bool
 	TestsTypes  bool // it has an InstanceOf
+	MakesArrays bool // it has a NewArray
 	Locks       bool // it has a MonitorEnter or MonitorExit
 }
 
@@ -160,6 +161,8 @@ func (t *typer) infer(v mir.Value) {
 		}
 	case mir.MonitorEnter, mir.MonitorExit:
 		t.notes.Locks = true
+	case mir.NewArray:
+		t.notes.MakesArrays = true
 	case mir.Catch:
 		t.catch(in)
 	case mir.If:
@@ -171,7 +174,7 @@ func (t *typer) infer(v mir.Value) {
 			t.narrowReturn(in, &f.Insts[f.Arg(v, 0)], kind)
 		}
 	case mir.Invalid:
-		t.fail(in, "control runs off the end of the code")
+		t.fail(in, "control runs off the end, or into a misplaced move-result or move-exception")
 	}
 }
 

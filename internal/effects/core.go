@@ -34,6 +34,7 @@ const (
 	copiesArray             // System.arraycopy
 	fillsArray              // Arrays.fill
 	comparesArray           // Arrays.equals
+	collects                // may do anything, and runs the garbage collector
 )
 
 var allArrays = lvn.Clobbers{Arrays: mir.AllKinds}
@@ -50,6 +51,7 @@ var behaviours = [...]lvn.Effects{
 	copiesArray:   {NonNull: 1<<0 | 1<<2, Modifies: 1 << 2, ArgWrites: allArrays},
 	fillsArray:    {NonNull: 1 << 0, Modifies: 1 << 0, ArgWrites: allArrays},
 	comparesArray: {Repeatable: true, Harmless: true, Reads: allArrays},
+	collects:      {Writes: lvn.Clobbers{Any: true}, Escapes: lvn.AllArgs},
 }
 
 // A coreID is a behaviour and the sort of call that it is for.
@@ -108,6 +110,8 @@ var coreRules = [...]coreRule{
 	{"lang/Float lang/Double", "isNaN isInfinite floatToIntBits floatToRawIntBits intBitsToFloat doubleToLongBits doubleToRawLongBits longBitsToDouble", static(total), ""},
 	{"lang/Math lang/StrictMath", "abs min max floor ceil rint round signum sqrt cbrt pow exp log log10 hypot sin cos tan asin acos atan atan2 toRadians toDegrees", static(total), ""},
 	{"lang/System", "arraycopy", static(copiesArray), object + "I" + object + "II"},
+	{"lang/System", "gc", static(collects), ""},
+	{"lang/Runtime", "gc", coreID(collects), ""},
 	{"util/Arrays", "fill", static(fillsArray), ""},
 	{"util/Arrays", "equals", static(comparesArray), ""},
 	{"util/Arrays", "copyOf copyOfRange", static(makesFresh), ""},

@@ -31,9 +31,10 @@ type Task struct {
 // A Table holds the summaries of one program. Its tasks may run concurrently if
 // they are started in order.
 type Table struct {
-	p       *link.Program
-	core    map[*link.Unit][]coreID // by dex.MethodID
-	written []bool                  // by class: a constructor writes a field and then calls another
+	p          *link.Program
+	core       map[*link.Unit][]coreID // by dex.MethodID
+	written    []bool                  // by class: a constructor writes a field and then calls another
+	collectors map[Method]bool
 
 	methods []Method // in the order of the tasks
 	starts  []int32  // of each task in methods, and then their end
@@ -56,6 +57,9 @@ func (t *Table) NumMethods() int { return len(t.methods) }
 func (t *Table) Task(i int) Task { return Task{t.methods[t.starts[i]:t.starts[i+1]], t.cyclic[i]} }
 
 func (t *Table) entry(m Method) *entry { return &t.entries[t.p.Units[m.Unit].Defs[m.Def]] }
+
+// Collects reports whether m asks for a garbage collection, itself or by exact calls.
+func (t *Table) Collects(m Method) bool { return t.collectors[m] }
 
 // Wants reports whether some caller waits for the summary of m.
 func (t *Table) Wants(m Method) bool {

@@ -30,11 +30,13 @@ type node struct {
 	hasCode     bool
 	called      bool
 	callsUnseen bool
+	collects    bool
 }
 
 // New schedules the methods of a program.
 func New(p *link.Program) *Table {
 	t := &Table{p: p, core: map[*link.Unit][]coreID{}, written: make([]bool, p.NumTypes()), entries: make([]entry, p.NumMethods())}
+	t.collectors = map[Method]bool{}
 	g := callGraph{t: t}
 	count := 0
 	for _, unit := range p.Units {
@@ -77,7 +79,11 @@ func (g *callGraph) scan(n *node, m Method, core []coreID) {
 			stored = true
 		case op >= dex.Goto && op <= dex.IfLez:
 			jumpsBack = true // or may: the order of the pcs no longer tells
-		case op >= dex.InvokeVirtual && op <= dex.InvokeInterfaceRange && index < len(core) && core[index] == 0:
+		case op >= dex.InvokeVirtual && op <= dex.InvokeInterfaceRange && index < len(core):
+			if core[index] != 0 {
+				n.collects = n.collects || core[index]&^isStatic == coreID(collects)
+				continue
+			}
 			call := mir.Call((op - dex.InvokeVirtual) % (dex.InvokeVirtualRange - dex.InvokeVirtual))
 			id := unit.Methods[index]
 			if id == 0 || !op.Valid() {
@@ -216,6 +222,12 @@ func (g *callGraph) makeTasks() {
 	for i, n := range order {
 		if n.group == 0 || i == 0 || order[i-1].group != n.group {
 			t.starts, t.cyclic = append(t.starts, int32(i)), append(t.cyclic, n.group != 0)
+		}
+		for _, callee := range g.edges[n.from:n.to] {
+			n.collects = n.collects || g.nodes[callee].collects
+		}
+		if n.collects {
+			t.collectors[n.Method] = true
 		}
 		if t.methods[i] = n.Method; n.called {
 			t.entry(n.Method).task = int32(len(t.starts))

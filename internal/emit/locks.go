@@ -36,7 +36,7 @@ func (e *Emitter) PairMonitors(f *mir.Func, g *ssa.Graph) error {
 				f.Args(v)[0], l.outer[v], held = pinned, held, v
 			case mir.MonitorExit:
 				l.seen = l.seen[:0]
-				if held == mir.NoValue || !l.isAlways(f, f.Arg(v, 0), f.Object(f.Arg(held, 0))) {
+				if held == mir.NoValue || !g.Dominates(f.Insts[held].Block, b) || !l.isAlways(f, f.Arg(v, 0), f.Object(f.Arg(held, 0))) {
 					return ErrLocks
 				}
 				f.Args(v)[0], held = f.Arg(held, 0), l.outer[held]
@@ -51,7 +51,7 @@ func (e *Emitter) PairMonitors(f *mir.Func, g *ssa.Graph) error {
 	for _, b := range g.Order {
 		held := l.atStart(f, g, b)
 		for _, p := range f.Preds(b) {
-			if l.atEnd[p] != held {
+			if l.atEnd[p] != held && !leavesExit(f, p, b) {
 				return ErrLocks
 			}
 		}
@@ -59,13 +59,22 @@ func (e *Emitter) PairMonitors(f *mir.Func, g *ssa.Graph) error {
 	return nil
 }
 
-func (l *locks) atStart(f *mir.Func, g *ssa.Graph, b mir.BlockID) mir.Value {
+// leavesExit reports whether an edge is for an exception from a MonitorExit. With
+// monitors that nest there is none, and the verifier does not follow the edge.
+func leavesExit(f *mir.Func, from, to mir.BlockID) bool {
+	return f.IsExceptional(from, to) && f.Insts[f.Guarded(from)].Op == mir.MonitorExit
+}
+
+func (l *locks) atStart(f *mir.Func, g *ssa.Graph, b mir.BlockID) (held mir.Value) {
 	for _, p := range f.Preds(b) {
-		if !g.Retreats(p, b) {
-			return l.atEnd[p]
+		if g.Retreats(p, b) {
+			continue
+		}
+		if held = l.atEnd[p]; !leavesExit(f, p, b) {
+			break
 		}
 	}
-	return mir.NoValue
+	return held
 }
 
 // isAlways reports whether v is object, through any copies, casts and phis.
