@@ -1,0 +1,372 @@
+package ssa
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dexopt/dexopt/mir"
+)
+
+// Check reports the first way in which f is not well-formed SSA with inferred
+// types, or in which g does not describe it. It looks only at reachable blocks
+// and changes neither. It is for tests and debugging, and allocates freely.
+//
+// Graph.Analyze trusts a method's edges, so g may be nil; Check then makes its
+// own, once it has found them sound.
+func Check(f *mir.Func, g *Graph) error {
+	c := checker{f: f, place: make([]int32, len(f.Insts))}
+	if err := c.structure(); err != nil {
+		return err
+	}
+	c.g.Analyze(f)
+	if g != nil && !(slices.Equal(g.Order, c.g.Order) && slices.Equal(g.Nodes, c.g.Nodes)) {
+		return errors.New("the graph is out of date")
+	}
+	for _, b := range c.g.Order {
+		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
+			for _, rule := range [...]func(mir.Value) string{c.operands, c.placement, c.types, c.targets} {
+				if fault := rule(v); fault != "" {
+					return fmt.Errorf("%v: %v (%v): %s", b, v, f.Insts[v].Op, fault)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// A checker's rules each return what is wrong, or "".
+type checker struct {
+	f     *mir.Func
+	g     Graph
+	place []int32 // by value: its position in a reachable block, from 1
+}
+
+// structure checks the lists and edges that everything else walks.
+func (c *checker) structure() error {
+	f := c.f
+	if len(f.Blocks) == 0 || len(f.Preds(mir.Entry)) > 0 {
+		return errors.New("there is no entry block without predecessors")
+	}
+	reached, blocks := make([]bool, len(f.Blocks)), []mir.BlockID{mir.Entry}
+	reached[mir.Entry] = true
+	for i := 0; i < len(blocks); i++ {
+		b := blocks[i]
+		if fault := cmp.Or(c.list(b), c.edges(b)); fault != "" {
+			return fmt.Errorf("%v: %s", b, fault)
+		}
+		for _, s := range f.Succs(b) {
+			if !reached[s] {
+				reached[s], blocks = true, append(blocks, s)
+			}
+		}
+	}
+	for _, b := range blocks {
+		for _, p := range f.Preds(b) {
+			if !reached[p] {
+				return fmt.Errorf("%v: predecessor %v is unreachable", b, p)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *checker) isValue(v mir.Value) bool { return v > mir.NoValue && int(v) < len(c.f.Insts) }
+
+func (c *checker) list(b mir.BlockID) string {
+	f, prev := c.f, mir.NoValue
+	for v := f.Blocks[b].First; v != mir.NoValue; prev, v = v, f.Insts[v].Next {
+		if !c.isValue(v) || c.place[v] != 0 {
+			return fmt.Sprintf("%v does not exist, or is listed twice", v)
+		}
+		switch in := &f.Insts[v]; {
+		case in.Block != b || in.Prev != prev:
+			return fmt.Sprintf("the links of %v do not match its place", v)
+		case in.Flags&mir.Removed != 0:
+			return fmt.Sprintf("%v is marked as removed", v)
+		case in.Op == mir.Invalid || in.Op > mir.Throw:
+			return fmt.Sprintf("%v is invalid", v)
+		case in.Op.EndsBlock() != (in.Next == mir.NoValue):
+			return fmt.Sprintf("a terminator must be last, and nowhere else; %v is %v", v, in.Op)
+		}
+		c.place[v] = c.place[prev] + 1
+	}
+	if prev == mir.NoValue || prev != f.Blocks[b].Last {
+		return "it is empty, or does not end at its last instruction"
+	}
+	return ""
+}
+
+func (c *checker) edges(b mir.BlockID) string {
+	f := c.f
+	return cmp.Or(c.mirrored(b, "successor", f.Succs, f.Preds), c.mirrored(b, "predecessor", f.Preds, f.Succs))
+}
+
+// mirrored checks that the neighbours of b on one side are distinct and have b on their other.
+func (c *checker) mirrored(b mir.BlockID, side string, out, back func(mir.BlockID) []mir.BlockID) string {
+	sorted := slices.Sorted(slices.Values(out(b)))
+	for i, other := range sorted {
+		switch {
+		case other < 0 || int(other) >= len(c.f.Blocks):
+			return fmt.Sprintf("%s %v does not exist", side, other)
+		case i > 0 && other == sorted[i-1]:
+			return fmt.Sprintf("%s %v is listed twice", side, other)
+		case !slices.Contains(back(other), b):
+			return fmt.Sprintf("%s %v does not have the same edge", side, other)
+		}
+	}
+	return ""
+}
+
+func (c *checker) operands(v mir.Value) string {
+	f := c.f
+	in, args := &f.Insts[v], f.Args(v)
+	if preds := f.Preds(in.Block); in.Op == mir.Phi && (len(args) != len(preds) || len(preds) == 0) {
+		return fmt.Sprintf("%d operands for %d predecessors", len(args), len(preds))
+	}
+	for i, a := range args {
+		if !c.isValue(a) || c.place[a] == 0 {
+			return fmt.Sprintf("operand %v is in no reachable block", a)
+		}
+		home, at := f.Insts[a].Block, in.Block
+		if in.Op == mir.Phi {
+			at = f.Preds(at)[i]
+		}
+		if !c.g.Dominates(home, at) || in.Op != mir.Phi && home == at && c.place[a] >= c.place[v] {
+			return fmt.Sprintf("operand %v does not dominate its use", a)
+		}
+		if have, want := f.Insts[a].Type, f.ArgTypes(v)[i]; have&want == 0 {
+			return fmt.Sprintf("operand %v is %v, and is accepted as %v", a, have, want)
+		}
+	}
+	return ""
+}
+
+func (c *checker) placement(v mir.Value) string {
+	f := c.f
+	in := &f.Insts[v]
+	follows := func(op mir.Op) bool { return in.Prev == mir.NoValue || f.Insts[in.Prev].Op == op }
+	switch {
+	case in.Op == mir.Phi && !follows(mir.Phi):
+		return "phis must come first"
+	case in.Op == mir.Param && (in.Block != mir.Entry || !follows(mir.Param)):
+		return "parameters must come first in the entry block"
+	case in.Op == mir.Catch && !follows(mir.Phi):
+		return "only phis may precede it"
+	case in.Op == mir.Catch && (in.Block == mir.Entry ||
+		slices.ContainsFunc(f.Preds(in.Block), func(p mir.BlockID) bool { return !f.IsExceptional(p, in.Block) })):
+		return "it can be reached without an exception"
+	}
+	return ""
+}
+
+// types checks the result and the operands against the operation.
+func (c *checker) types(v mir.Value) string {
+	f := c.f
+	in, args := &f.Insts[v], f.Args(v)
+	results, wants := c.signature(v)
+	if len(args) != len(wants) {
+		return fmt.Sprintf("%d operands, not %d", len(args), len(wants))
+	}
+	if !slices.Contains(results, in.Type) {
+		return fmt.Sprintf("its result is %v, not one of %v", in.Type, results)
+	}
+	shared := ^mir.Void
+	for i, a := range args {
+		have := f.Insts[a].Type
+		// A phi or copy passes its operand on, in every role that it claims.
+		if have&wants[i] == 0 || (in.Op == mir.Phi || in.Op == mir.Copy) && in.Type&^have != 0 {
+			return fmt.Sprintf("operand %v is %v, not %v", a, have, wants[i])
+		}
+		shared &= have & wants[i]
+	}
+	if (in.Op == mir.If || in.Op == mir.Cmp) && shared == 0 {
+		return "it compares values of different types"
+	}
+	return ""
+}
+
+type typeList = []mir.Type
+
+var (
+	noResult  = typeList{mir.Void}
+	anyResult = typeList{mir.Int, mir.Long, mir.Float, mir.Double, mir.Ref, mir.Word, mir.Zero, mir.Wide}
+	numeric   = anyResult[:4]
+	integral  = anyResult[:2]
+	intResult = anyResult[:1]
+	refResult = anyResult[4:5]
+)
+
+// signature returns the types that v may have, and the roles of its operands.
+func (c *checker) signature(v mir.Value) (results, operands typeList) {
+	f := c.f
+	in, n := &f.Insts[v], len(f.Args(v))
+	t, value := in.Type, in.Kind.Roles()
+	loaded := slices.DeleteFunc(slices.Clone(anyResult), func(t mir.Type) bool { return t&value == 0 })
+	switch in.Op {
+	case mir.Param:
+		return anyResult[:5], nil
+	case mir.Const:
+		return anyResult, nil
+	case mir.Copy:
+		return anyResult, typeList{t}
+	case mir.Phi:
+		return anyResult, slices.Repeat(typeList{t}, n)
+	case mir.Add, mir.Sub, mir.Mul, mir.Div, mir.Rem:
+		return numeric, typeList{t, t}
+	case mir.And, mir.Or, mir.Xor:
+		return integral, typeList{t, t}
+	case mir.Shl, mir.Shr, mir.Ushr:
+		return integral, typeList{t, mir.Int}
+	case mir.Neg:
+		return numeric, typeList{t}
+	case mir.Not:
+		return integral, typeList{t}
+	case mir.Convert:
+		return numeric, typeList{(mir.Word | mir.Wide) &^ t}
+	case mir.Narrow:
+		return intResult, typeList{mir.Int}
+	case mir.Cmp:
+		return intResult, typeList{mir.Float | mir.Wide, mir.Float | mir.Wide}
+	case mir.NewArray:
+		return refResult, typeList{mir.Int}
+	case mir.NewFilled:
+		elem, _ := mir.Shape(f.Program.Elem(in.Named()))
+		return refResult, slices.Repeat(typeList{elem}, n)
+	case mir.Length, mir.InstanceOf:
+		return intResult, typeList{mir.Ref}
+	case mir.Cast:
+		return refResult, typeList{mir.Ref}
+	case mir.GetField:
+		return loaded, typeList{mir.Ref}
+	case mir.GetStatic:
+		return loaded, nil
+	case mir.GetElem:
+		return loaded, typeList{mir.Ref, mir.Int}
+	case mir.PutField:
+		return noResult, typeList{mir.Ref, value}
+	case mir.PutStatic:
+		return noResult, typeList{value}
+	case mir.PutElem:
+		return noResult, typeList{mir.Ref, mir.Int, value}
+	case mir.Invoke:
+		operands = slices.Repeat(typeList{mir.Zero | mir.Wide}, n)
+		if in.Call.HasReceiver() {
+			operands = append(typeList{mir.Ref}, operands[min(n, 1):]...)
+		}
+		return slices.Concat(noResult, anyResult[:5]), operands
+	case mir.FillArray, mir.MonitorEnter, mir.MonitorExit, mir.Throw:
+		return noResult, typeList{mir.Ref}
+	case mir.If:
+		if t = mir.Int; in.Cond == mir.Eq || in.Cond == mir.Ne {
+			t |= mir.Ref
+		}
+		return noResult, slices.Repeat(typeList{t}, min(max(n, 1), 2))
+	case mir.Switch:
+		return noResult, typeList{mir.Int}
+	case mir.Return:
+		if t, _ = mir.Shape(f.Result); t != mir.Void {
+			return noResult, typeList{t}
+		}
+		return noResult, nil
+	case mir.Goto, mir.Try:
+		return noResult, nil
+	}
+	return refResult, nil // Catch, New and the pooled constants
+}
+
+// targets checks a terminator against the successors of its block.
+func (c *checker) targets(v mir.Value) string {
+	f := c.f
+	in := &f.Insts[v]
+	succs, want := f.Succs(in.Block), 0
+	switch in.Op {
+	case mir.Switch, mir.Try:
+		if len(succs) > 0 {
+			return cmp.Or(c.cases(v), c.guard(v))
+		}
+		want = 1
+	case mir.Goto:
+		want = 1
+	case mir.If:
+		want = 2
+	}
+	if in.Op.EndsBlock() && len(succs) != want {
+		return fmt.Sprintf("%d successors, not %d", len(succs), want)
+	}
+	return ""
+}
+
+func (c *checker) cases(v mir.Value) string {
+	in := &c.f.Insts[v]
+	succs, cases := c.f.Succs(in.Block), c.f.Cases(v)
+	targets := []mir.BlockID{succs[0]}
+	for i, arm := range cases {
+		if in.Op == mir.Switch && i > 0 && arm.Key <= cases[i-1].Key {
+			return "its keys do not ascend"
+		}
+		if in.Op == mir.Try && arm.To == succs[0] {
+			return "its normal successor is also a handler"
+		}
+		targets = append(targets, arm.To)
+	}
+	slices.Sort(targets)
+	if !slices.Equal(slices.Compact(targets), slices.Sorted(slices.Values(succs))) {
+		return "its cases and its successors differ"
+	}
+	return ""
+}
+
+func (c *checker) guard(v mir.Value) string {
+	f := c.f
+	switch in := &f.Insts[v]; {
+	case in.Op != mir.Try:
+	case len(f.Preds(f.Succs(in.Block)[0])) != 1:
+		return "its normal successor has another predecessor"
+	case !f.Insts[f.Guarded(in.Block)].Throws():
+		return "it guards an instruction that cannot throw"
+	}
+	return ""
+}
+
+// CheckConventional reports two values that phis connect and that are live at
+// once, so that one register could not hold them both. f must pass Check.
+func CheckConventional(f *mir.Func, g *Graph) error {
+	web := make([]mir.Value, len(f.Insts)) // a union-find forest; NoValue outside any web
+	find := func(v mir.Value) mir.Value {
+		for web[v] = cmp.Or(web[v], v); web[v] != v; v = web[v] {
+			web[v] = web[web[v]]
+		}
+		return v
+	}
+	for _, b := range g.Order {
+		for v := f.Blocks[b].First; f.Insts[v].Op == mir.Phi; v = f.Insts[v].Next {
+			for _, a := range f.Args(v) {
+				root := find(v)
+				web[find(a)] = root
+			}
+		}
+	}
+	type tenancy struct {
+		Range
+		web, value mir.Value
+	}
+	var all []tenancy
+	var live Liveness
+	live.Analyze(f, g)
+	for v := range mir.Value(len(web)) {
+		if web[v] != mir.NoValue {
+			for _, r := range live.AppendRanges(nil, v) {
+				all = append(all, tenancy{r, find(v), v})
+			}
+		}
+	}
+	slices.SortFunc(all, func(x, y tenancy) int { return cmp.Or(cmp.Compare(x.web, y.web), cmp.Compare(x.From, y.From)) })
+	for i := 1; i < len(all); i++ {
+		if x, y := all[i-1], all[i]; x.web == y.web && y.From <= x.To {
+			return fmt.Errorf("phis connect %v and %v, which are both live in slot %d", x.value, y.value, y.From)
+		}
+	}
+	return nil
+}
