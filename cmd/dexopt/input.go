@@ -1,0 +1,171 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dexopt/dexopt"
+	"github.com/dexopt/dexopt/dex/apk"
+	"github.com/dexopt/dexopt/internal/names"
+)
+
+// inputFlags are the flags with which every command reads an app.
+type inputFlags struct {
+	libs       []string
+	target     string
+	trustFinal bool
+	only, skip []string
+	jobs       int
+}
+
+var targets = []string{"arm", "arm64", "x86", "x86_64"}
+
+// register adds the flags to cmd, whose first argument is the app.
+func (f *inputFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&f.libs, "lib", nil, "a `FILE` of classes that the app is compiled against, such as android.jar (repeatable)")
+	flags.StringVar(&f.target, "target", "arm64", "the processor `T` that checks are counted for: "+strings.Join(targets, ", "))
+	flags.BoolVar(&f.trustFinal, "trust-final", false, "assume that only constructors change final fields")
+	flags.StringArrayVar(&f.only, "only", nil, "work only on the methods that match `GLOB` (repeatable)")
+	flags.StringArrayVar(&f.skip, "skip", nil, "leave out the methods that match `GLOB` (repeatable)")
+	flags.IntVarP(&f.jobs, "jobs", "j", 0, "use `N` workers (default one per core)")
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("target", cobra.FixedCompletions(targets, cobra.ShellCompDirectiveNoFileComp))
+	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return []string{"apk", "aab", "dex", "jar", "zip"}, cobra.ShellCompDirectiveFilterFileExt
+	}
+}
+
+// check reports bad usage of the flags. It belongs in PreRunE.
+func (f *inputFlags) check() error {
+	switch {
+	case !slices.Contains(targets, f.target):
+		return fmt.Errorf("unknown --target %q: want one of %s", f.target, strings.Join(targets, ", "))
+	case f.jobs < 0:
+		return errors.New("-j cannot be negative")
+	}
+	return nil
+}
+
+// An input is an open app, with the options that the shared flags ask for.
+type input struct {
+	*dexopt.App
+	io.Closer
+	path    string
+	options dexopt.Options
+}
+
+// open reads the app at path and its libraries. The caller closes the result.
+func (f *inputFlags) open(cmd *cobra.Command, path string) (*input, error) {
+	in := &input{path: path, options: dexopt.Options{TrustFinal: f.trustFinal, Workers: f.jobs}}
+	for _, lib := range f.libs {
+		library, file, err := openWith(lib, dexopt.OpenLibrary)
+		if err != nil {
+			return nil, err
+		}
+		file.Close()
+		in.options.Libraries = append(in.options.Libraries, library)
+	}
+	var err error
+	if in.App, in.Closer, err = openWith(path, dexopt.Open); err != nil {
+		return nil, err
+	}
+	if len(f.only)+len(f.skip) > 0 {
+		only, skip := in.matcher(cmd, "--only", f.only), in.matcher(cmd, "--skip", f.skip)
+		in.options.Select = func(method string) bool { return (len(f.only) == 0 || only(method)) && !skip(method) }
+	}
+	return in, nil
+}
+
+// openWith has parse read a file, which stays open unless that fails.
+func openWith[T any](path string, parse func(io.ReaderAt, int64) (T, error)) (result T, _ io.Closer, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return result, nil, inFile(path, err)
+	}
+	r, size, err := randomAccess(file)
+	if err == nil {
+		result, err = parse(r, size)
+	}
+	if err != nil {
+		file.Close()
+		return result, nil, inFile(path, err)
+	}
+	return result, file, nil
+}
+
+// randomAccess returns a file's contents. Those of a pipe are held in memory.
+func randomAccess(file *os.File) (io.ReaderAt, int64, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, 0, err
+	}
+	if info.Mode()&fs.ModeNamedPipe == 0 {
+		return file, info.Size(), nil
+	}
+	data, err := io.ReadAll(io.LimitReader(file, apk.MaxTotalSize+1))
+	if len(data) > apk.MaxTotalSize {
+		err = fmt.Errorf("larger than the limit of %d MiB for a pipe", apk.MaxTotalSize>>20)
+	}
+	return bytes.NewReader(data), int64(len(data)), err
+}
+
+// inFile returns err with the name of its file in front, once.
+func inFile(path string, err error) error {
+	if pathErr, ok := err.(*fs.PathError); ok && pathErr.Path == path {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// methods yields the names of the app's methods that have code.
+func (in *input) methods(yield func(string) bool) {
+	for _, image := range in.Images {
+		for _, file := range image.Files {
+			for i := range file.Methods {
+				if def := &file.Methods[i]; def.CodeOff != 0 && !yield(file.MethodName(def.ID)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// matcher returns a test for a flag's globs, and warns of those that match nothing.
+func (in *input) matcher(cmd *cobra.Command, flag string, globs []string) func(method string) bool {
+	var patterns []names.Pattern
+	for _, glob := range globs {
+		if pattern, found := names.Resolve(glob, in.methods); found {
+			patterns = append(patterns, pattern)
+		} else {
+			notify(cmd, "%s: %v", flag, in.noMatch(glob))
+		}
+	}
+	return func(method string) bool {
+		return slices.ContainsFunc(patterns, func(p names.Pattern) bool { return p.Match(method) })
+	}
+}
+
+func (in *input) noMatch(glob string) error {
+	near := names.Near(glob, in.methods, 3)
+	for i, method := range near {
+		near[i] = names.Split(method).Java()
+	}
+	hint := ""
+	if len(near) > 0 {
+		hint = "; did you mean " + strings.Join(near, " or ") + "?"
+	}
+	return fmt.Errorf("%s has no method with code that matches %q%s", in.path, glob, hint)
+}

@@ -1,0 +1,100 @@
+// Dexopt makes the bytecode of Android apps smaller and faster by value
+// numbering, without changing what they do.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dexopt/dexopt/internal/names"
+)
+
+func main() { os.Exit(run()) }
+
+// run returns the exit status: 1 for bad input or a failure, 2 for bad usage.
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	cmd, err := rootCommand().ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	f, failed := errors.AsType[failure](err)
+	switch {
+	case !failed:
+		for line := range strings.SplitSeq("dexopt: "+strings.TrimSpace(err.Error()), "\n") {
+			fmt.Fprintln(os.Stderr, names.Printable(strings.ReplaceAll(line, "\t", "  ")))
+		}
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		return 2
+	case ctx.Err() != nil:
+		notify(cmd, "interrupted; nothing was written")
+	default:
+		notify(cmd, "%v", f.error)
+	}
+	return 1
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "dexopt",
+		Short: "Make Android apps smaller and faster without changing what they do",
+		Long: `Dexopt removes redundant loads, stores, checks and computations from Dalvik
+bytecode by value numbering. It reads a DEX file, or an APK, AAB or JAR that
+holds DEX files. The result behaves exactly as the input did.`,
+		Example: `  dexopt optimize app.apk -o app-small.apk
+  dexopt explain app.apk com.example.Main.onCreate`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(optimizeCommand())
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(info.Main.Version, "(devel)")
+	}
+	return "(devel)"
+}
+
+// A failure is an error in the work. Any other error is in the command line.
+type failure struct{ error }
+
+// action makes a command's RunE. Usage is checked before it, in Args and PreRunE.
+func action(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := work(cmd, args); err != nil {
+			return failure{err}
+		}
+		return nil
+	}
+}
+
+// operands requires one argument for each name.
+func operands(want ...string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(want):
+			return fmt.Errorf("missing %s", strings.Join(want[len(args):], " and "))
+		case len(args) > len(want):
+			return fmt.Errorf("unexpected argument %q", args[len(want)])
+		}
+		return nil
+	}
+}
+
+// notify writes one line to standard error. Names from files stay text in it.
+func notify(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.ErrOrStderr(), "dexopt:", names.Printable(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,185 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dexopt/dexopt"
+	"github.com/dexopt/dexopt/dex/apk"
+	"github.com/dexopt/dexopt/internal/output"
+	"github.com/dexopt/dexopt/internal/sign"
+)
+
+type optimizeFlags struct {
+	inputFlags
+	out, mapping, mappingOut, report string
+	minAPI                           int
+	key                              sign.Options
+	json, reemitAll                  bool
+}
+
+func optimizeCommand() *cobra.Command {
+	f := new(optimizeFlags)
+	cmd := &cobra.Command{
+		Use:     "optimize IN -o OUT",
+		Aliases: []string{"optimise"},
+		Short:   "Rewrite an app's code to be smaller and faster",
+		Long: `Optimize rewrites each method of IN that it can make cheaper, and writes the app
+to OUT in the same form. IN is a DEX file, or an APK, AAB or JAR that holds DEX.
+An archive comes out aligned, with its baseline profiles updated, and unsigned
+unless --ks is given. The outputs appear together or not at all; OUT may be IN.`,
+		Example: `  dexopt optimize app.apk -o app-small.apk
+  dexopt optimize app.apk -o app-small.apk --lib android.jar --report report.html
+  dexopt optimize app.aab -o app-small.aab --ks upload.jks --ks-key-alias upload --ks-pass env:KS_PASS
+  dexopt optimize app.apk -o app-small.apk --mapping mapping.txt --mapping-out mapping-small.txt
+  dexopt optimize app.apk -o app-small.apk --only 'com.example.*' --skip com.example.Main.onCreate`,
+		Args:    operands("IN"),
+		PreRunE: f.check,
+		RunE:    action(f.run),
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.out, "output", "o", "", "write the app to `OUT` (required)")
+	f.register(cmd)
+	flags.Lookup("target").Usage = "accepted as for the other commands; the output runs on every processor, whatever `T` is"
+	flags.IntVar(&f.minAPI, "min-api", 0, "the oldest API level `N` that the app runs on (default from D8's or R8's marker)")
+	flags.StringVar(&f.mapping, "mapping", "", "R8's mapping `FILE` for the input, to compose with --mapping-out")
+	flags.StringVar(&f.mappingOut, "mapping-out", "", "let line numbers move, and write the `FILE` that retrace then needs")
+	flags.StringVar(&f.key.KeyStore, "ks", "", "sign with the key store `FILE`, by apksigner or, for an AAB or JAR, jarsigner")
+	flags.StringVar(&f.key.KeyAlias, "ks-key-alias", "", "the `ALIAS` of the key")
+	flags.StringVar(&f.key.KeyStorePass, "ks-pass", "", "the `SOURCE` of the store's password: env:NAME, file:PATH, pass:TEXT or stdin (the default)")
+	flags.StringVar(&f.key.KeyPass, "key-pass", "", "the `SOURCE` of the key's password (default the store's)")
+	flags.StringVar(&f.key.KeyStoreType, "ks-type", "", "the `TYPE` of the key store, such as JKS or PKCS12")
+	flags.StringVar(&f.report, "report", "", "write an HTML report to `FILE`")
+	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
+	flags.BoolVar(&f.reemitAll, "reemit-all", false, "replace every method, even by a larger one, to test the back end")
+	flags.Lookup("reemit-all").Hidden = true
+	return cmd
+}
+
+func (f *optimizeFlags) check(cmd *cobra.Command, _ []string) error {
+	// An unset variable in a build script must not quietly turn signing or a mapping off.
+	for _, name := range []string{"output", "mapping", "mapping-out", "ks", "report"} {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s needs the name of a file", name)
+		}
+	}
+	switch {
+	case f.out == "":
+		return errors.New("missing -o OUT")
+	case f.mapping != "" && f.mappingOut == "":
+		return errors.New("--mapping needs --mapping-out; without that, line numbers are kept and the old mapping stays valid")
+	case f.key.KeyStore == "" && f.key != sign.Options{}:
+		return errors.New("--ks-key-alias, --ks-pass, --key-pass and --ks-type need --ks")
+	case cmd.Flags().Changed("min-api") && f.minAPI < 1:
+		return errors.New("--min-api must be at least 1")
+	}
+	return f.inputFlags.check()
+}
+
+func (f *optimizeFlags) run(cmd *cobra.Command, args []string) error {
+	in, err := f.open(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	in.options.MinAPI, in.options.ReemitAll, in.options.WriteMapping = f.minAPI, f.reemitAll, f.mappingOut != ""
+	if in.options.Mapping, err = readMapping(f.mapping); err != nil {
+		return err
+	}
+	out, err := f.reserve(cmd, in)
+	defer out.Discard()
+	if err != nil {
+		return err
+	}
+	result, err := f.produce(cmd.Context(), in, out)
+	if err != nil {
+		return err
+	}
+	in.Close() // Windows replaces no file that is open
+	if err := out.Commit(cmd.Context()); err != nil {
+		return err
+	}
+	return f.summarize(cmd, in, result)
+}
+
+// readMapping returns nil if there is no path.
+func readMapping(path string) ([]byte, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, file, err := openWith(path, func(r io.ReaderAt, size int64) ([]byte, error) {
+		if size > apk.MaxMappingSize {
+			return nil, fmt.Errorf("larger than the limit of %d MiB for a mapping", apk.MaxMappingSize>>20)
+		}
+		text := make([]byte, size)
+		if _, err := io.ReadFull(io.NewSectionReader(r, 0, size), text); err != nil {
+			return nil, err
+		}
+		if len(bytes.Trim(text, "\ufeff \t\r\n")) == 0 {
+			return nil, errors.New("the mapping is empty")
+		}
+		return text, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return text, file.Close()
+}
+
+// outputs are what one run writes. Those that were not asked for are nil.
+type outputs struct {
+	*output.Set
+	app, mapping, report *output.File
+	signer               *sign.Signer
+}
+
+// reserve finds what would stop the outputs from being written, before the work is done.
+func (f *optimizeFlags) reserve(cmd *cobra.Command, in *input) (out outputs, err error) {
+	out.Set = output.New(append([]string{in.path, f.mapping, f.key.KeyStore}, f.libs...)...)
+	if f.key.KeyStore != "" {
+		if in.Archive == nil {
+			return out, inFile(in.path, errors.New("a bare DEX file cannot be signed"))
+		}
+		out.signer, err = sign.New(in.Archive.Kind, f.key, cmd.InOrStdin(), cmd.ErrOrStderr())
+	}
+	if err == nil {
+		out.app, err = out.Add(f.out, in.path)
+	}
+	if err == nil && f.mappingOut != "" {
+		out.mapping, err = out.Add(f.mappingOut, f.mapping)
+	}
+	if err == nil && f.report != "" {
+		out.report, err = out.Add(f.report, "")
+	}
+	return out, err
+}
+
+// produce optimises the app and fills the outputs.
+func (f *optimizeFlags) produce(ctx context.Context, in *input, out outputs) (*dexopt.Result, error) {
+	line := newProgress()
+	defer line.stage("")
+	in.options.Progress = line.count
+	result, err := in.Optimize(ctx, in.options)
+	if errors.Is(err, dexopt.ErrMapping) && f.mapping != "" {
+		return nil, inFile(f.mapping, err)
+	} else if err != nil {
+		return nil, inFile(in.path, err)
+	}
+	line.stage("writing")
+	err = out.app.Write(ctx, result.Write)
+	if err == nil && out.mapping != nil {
+		err = out.mapping.Write(ctx, result.WriteMapping)
+	}
+	if err == nil && out.signer != nil {
+		line.stage("signing")
+		if err = out.signer.Sign(ctx, out.app.TempPath()); err != nil {
+			err = inFile(f.out, err)
+		}
+	}
+	return result, err
+}
