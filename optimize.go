@@ -122,6 +122,7 @@ func (j *job) rewriteImage(image Image, units []unitJob) ([]byte, error) {
 	edits, count := make([][]dex.Edit, len(units)), 0
 	for i := range units {
 		if !j.ReemitAll {
+			units[i].keepAffordable()
 			units[i].keepSharing(image.Files[i])
 		}
 		edits[i] = make([]dex.Edit, len(units[i].edits))
@@ -153,6 +154,30 @@ func (u *unitJob) drop(unwanted func(*edit) bool) {
 		}
 		return u.reasons[e.method.Def] == NoGain
 	})
+}
+
+// keepAffordable limits the edits that shorten the code but lengthen the file,
+// because a debug item grows or is no longer shared. Those that cost least for
+// each unit saved may spend half of what the other edits save.
+func (u *unitJob) keepAffordable() {
+	var costly []*edit
+	budget := 0
+	for _, e := range u.edits {
+		if e.growth > 0 {
+			costly = append(costly, e)
+		} else {
+			budget -= int(e.growth)
+		}
+	}
+	slices.SortStableFunc(costly, func(a, b *edit) int {
+		return cmp.Compare(int64(a.growth)*int64(b.units), int64(b.growth)*int64(a.units))
+	})
+	for _, e := range costly {
+		if budget -= 2 * int(e.growth); budget < 0 {
+			u.reasons[e.method.Def] = NoGain
+		}
+	}
+	u.drop(func(*edit) bool { return false })
 }
 
 // keepSharing drops the edits of methods that share their code, unless they all

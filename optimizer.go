@@ -150,7 +150,8 @@ func (o *optimizer) isFaster() bool {
 }
 
 // keepIfCheaper records the new code if it has fewer units, or as many and is
-// faster, and if it takes no more bytes, its debug item included.
+// faster. A line table that is needed only because pcs moved has to be paid
+// for by the method's own savings.
 func (o *optimizer) keepIfCheaper() error {
 	old, unit := &o.Func.Source, &o.job.units[o.id.Unit]
 	saved := old.Insns.Len() - o.Code.Insns.Len()
@@ -179,7 +180,7 @@ func (o *optimizer) keepIfCheaper() error {
 			before += o.lines.OldSize
 		}
 	}
-	if after > before && !o.job.ReemitAll {
+	if e.growth = int32(after - before); after > before && o.lines.CountsUnits && !o.job.ReemitAll {
 		return errNoGain
 	}
 	o.arena = o.arena[:min(len(o.arena)+len(e.code)+len(e.debug), cap(o.arena))]
@@ -197,6 +198,7 @@ type edit struct {
 	code, debug []byte
 	moved       []emit.Line
 	units       int32 // saved
+	growth      int32 // in bytes, at most
 	rewrites    [gvn.NumRewrites]int32
 }
 

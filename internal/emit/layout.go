@@ -140,10 +140,13 @@ func (e *Emitter) handlerFor(b blockID) blockID {
 	if head == mir.NoBlock || e.isOnlyRetry(head) {
 		return b
 	}
-	origin, n := e.blocks[b].origin, int32(len(e.insns))
-	e.insns = append(e.insns, insn{origin: origin, helper: true})
-	e.blocks = append(e.blocks, block{insns: extent{n, n + 1}, origin: origin, taken: noBlock, next: to, shared: true})
-	return blockID(len(e.blocks) - 1)
+	if e.blocks[b].landing == 0 {
+		origin, n := e.blocks[b].origin, int32(len(e.insns))
+		e.insns = append(e.insns, insn{origin: origin, helper: true})
+		e.blocks[b].landing = blockID(len(e.blocks))
+		e.blocks = append(e.blocks, block{insns: extent{n, n + 1}, origin: origin, taken: noBlock, next: to, shared: true})
+	}
+	return e.blocks[b].landing
 }
 
 // isOnlyRetry reports whether a loop is only a handler that guards itself.

@@ -23,6 +23,7 @@ type localsBuilder struct {
 	held    []mir.Value      // by input register
 	open    []int32          // by input register: where in the output its variable got its value
 	active  []uint32         // the input registers that have a variable
+	steady  []bool           // by input register: a parameter that needs no following
 	written []bool           // by output register
 	stays   []stay
 	params  int
@@ -44,16 +45,15 @@ func (l *localsBuilder) build(e *Emitter, builder *ssa.Builder, events []dex.Loc
 	l.written = buf.Zeroed(l.written, int(e.Code.Registers))
 	for i := range e.insns {
 		for half := range e.insns[i].writes {
-			l.written[e.insns[i].A+uint16(half)] = true
+			l.written[e.insns[i].A+uint16(half)] = l.written[e.insns[i].A+uint16(half)] || e.insns[i].Op != dex.CheckCast
 		}
 	}
 	old := e.debug.old.Locals
-	if len(old) == 0 && !slices.Contains(l.written[e.Code.Registers-e.Code.Ins:], true) && !l.assignsParameter() {
-		return events
-	}
 	registers := int(f.Source.Registers)
 	l.named, l.held, l.open = buf.Zeroed(l.named, registers), buf.Zeroed(l.held, registers), buf.Raw(l.open, registers)
-	l.declareParameters()
+	if l.declareParameters(); len(old) == 0 && len(l.active) == 0 {
+		return events
+	}
 
 	l.block = mir.NoBlock
 	for v := mir.Value(1); int(v) < builder.Lowered(); v++ {
@@ -63,7 +63,12 @@ func (l *localsBuilder) build(e *Emitter, builder *ssa.Builder, events []dex.Loc
 		}
 		l.advance(v)
 		for ; len(old) > 0 && old[0].PC <= in.PC && in.Block != mir.Entry; old = old[1:] {
-			l.apply(old[0])
+			if event := old[0]; int(event.Reg) < registers && l.steady[event.Reg] {
+				event.Reg = uint32(e.Code.Registers - f.Source.Registers + uint16(event.Reg))
+				events = append(events, event)
+			} else {
+				l.apply(event)
+			}
 		}
 		if in.Flags&mir.InRegister != 0 && e.g.Reachable(in.Block) {
 			l.assign(v)
@@ -73,25 +78,45 @@ func (l *localsBuilder) build(e *Emitter, builder *ssa.Builder, events []dex.Loc
 	return l.events(events)
 }
 
-func (l *localsBuilder) assignsParameter() bool {
-	f := l.e.f
-	first := f.Source.Registers - f.Source.Ins
-	return slices.ContainsFunc(f.Insts, func(in mir.Inst) bool {
-		return in.Flags&mir.InRegister != 0 && in.Op != mir.Param && int(in.Reg)+in.Type.Width() > int(first)
-	})
-}
-
+// declareParameters starts to follow the parameters, except those whose
+// registers are written neither in the input nor in the output. What the input
+// says of those holds as it is.
 func (l *localsBuilder) declareParameters() {
-	f, names := l.e.f, l.e.debug.old.Params
+	e, f, names := l.e, l.e.f, l.e.debug.old.Params
+	l.steady = buf.Zeroed(l.steady, len(l.named))
 	for v := mir.Value(1); f.Insts[v].Op == mir.Param; v++ {
-		name := dex.LocalEvent{Reg: uint32(l.e.Code.Registers - f.Source.Registers + f.Insts[v].Reg), Name: dex.NoIndex, Signature: dex.NoIndex}
+		home := e.Code.Registers - f.Source.Registers + f.Insts[v].Reg
+		l.steady[f.Insts[v].Reg] = !slices.Contains(l.written[home:int(home)+f.Insts[v].Type.Width()], true)
+		name := dex.LocalEvent{Reg: uint32(home), Name: dex.NoIndex, Signature: dex.NoIndex}
 		if v != f.This() && len(names) > 0 {
 			name.Name, name.Type, names = names[0], dex.TypeID(f.Insts[v].Index), names[1:]
 		}
 		l.names = append(l.names, name)
-		l.start(uint32(f.Insts[v].Reg), int32(len(l.names)))
 	}
 	l.params = len(l.names)
+	for i := range f.Insts[l.params+1:] {
+		if in := &f.Insts[l.params+1+i]; in.Flags&mir.InRegister != 0 {
+			clear(l.steady[in.Reg : int(in.Reg)+in.Type.Width()])
+			if in.Reg > 0 && l.steady[in.Reg-1] && l.isWideParameter(in.Reg-1) {
+				l.steady[in.Reg-1] = false
+			}
+		}
+	}
+	for _, event := range e.debug.old.Locals {
+		if event.PC > 0 && int(event.Reg) < len(l.steady) {
+			l.steady[event.Reg] = false
+		}
+	}
+	for i, name := range l.names {
+		if reg := uint32(f.Insts[i+1].Reg); !l.steady[reg] {
+			l.start(reg, int32(i+1))
+			l.stays = append(l.stays, stay{reg: name.Reg, name: int32(i + 1)}) // it starts in its home by itself
+		}
+	}
+}
+
+func (l *localsBuilder) isWideParameter(reg uint16) bool {
+	return slices.ContainsFunc(l.e.f.Insts[1:l.params+1], func(in mir.Inst) bool { return in.Reg == reg && in.Type.IsWide() })
 }
 
 func (l *localsBuilder) start(reg uint32, name int32) {
@@ -205,6 +230,9 @@ func (l *localsBuilder) close(reg uint32, until int32, toBlockEnd bool) {
 			break
 		}
 	}
+	if input := where + len(l.steady) - len(l.written); where >= int(e.Code.Registers-e.Code.Ins) && l.steady[input] {
+		return // the parameter keeps its register
+	}
 	s.reg = uint32(where)
 	l.stays = append(l.stays, s)
 }
@@ -233,9 +261,6 @@ func (l *localsBuilder) locate(v, before mir.Value) int {
 // events joins adjacent stays and turns them into starts and ends. A register
 // can have one variable at a time; the one that was there first keeps it.
 func (l *localsBuilder) events(events []dex.LocalEvent) []dex.LocalEvent {
-	for i, p := range l.names[:l.params] {
-		l.stays = append(l.stays, stay{reg: p.Reg, name: int32(i + 1)}) // a parameter starts in its home by itself
-	}
 	slices.SortFunc(l.stays, func(a, b stay) int {
 		return cmp.Or(cmp.Compare(a.reg, b.reg), cmp.Compare(a.from, b.from), cmp.Compare(min(a.to, 1), min(b.to, 1)), cmp.Compare(a.name, b.name))
 	})

@@ -20,9 +20,10 @@ type block struct {
 	taken  blockID   // by a branch
 	next   blockID   // otherwise
 
-	peers  blockID // one more than the first of the blocks that go to it, for sharing tails
-	peer   blockID // one more than the next in such a list
-	shared bool    // it runs for more than one block of the MIR
+	peers   blockID // one more than the first of the blocks that go to it, for sharing tails
+	peer    blockID // one more than the next in such a list
+	landing blockID // the nop that exceptions reach it through, if any
+	shared  bool    // it runs for more than one block of the MIR
 
 	refs          int32
 	before, after blockID // in its chain
