@@ -186,3 +186,12 @@ func UTF8(s []byte) string {
 	}
 	return string(utf16.Decode(units))
 }
+
+// MethodsOf returns the range of the method ids that name a class, which the
+// format keeps together.
+func (f *File) MethodsOf(class TypeID) (first, end MethodID) {
+	from := func(t TypeID) MethodID {
+		return MethodID(sort.Search(f.NumMethods(), func(i int) bool { return f.Method(MethodID(i)).Class >= t }))
+	}
+	return from(class), from(class + 1)
+}
