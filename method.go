@@ -49,6 +49,7 @@ type Method struct {
 	notes      ssa.Notes
 	view       effects.View
 	summarizer effects.Summarizer
+	facts      lazyFacts
 }
 
 // Name returns the method's name in smali's spelling: "Lp/C;->m(I)V".

@@ -12,6 +12,7 @@ import (
 	"github.com/dexopt/dexopt/dex"
 	"github.com/dexopt/dexopt/dex/link"
 	"github.com/dexopt/dexopt/internal/effects"
+	"github.com/dexopt/dexopt/internal/idiom"
 )
 
 // A job is one sweep of App.Optimize.
@@ -25,6 +26,7 @@ type unitJob struct {
 	minAPI    int
 	sharing   *dex.Sharing
 	sensitive sensitive
+	idioms    *idiom.Refs
 	reasons   []Reason // by index in File.Methods
 	edits     []*edit  // in that order
 }
@@ -60,7 +62,8 @@ func newJob(inputs []link.Input, options *Options, lines *renumbering) *job {
 		defer close(surveyed)
 		for i, in := range inputs {
 			j.units[i] = unitJob{
-				minAPI: cmp.Or(options.MinAPI, in.File.MinAPI()), sharing: in.File.Sharing(), reasons: make([]Reason, len(in.File.Methods)),
+				minAPI: cmp.Or(options.MinAPI, in.File.MinAPI()), sharing: in.File.Sharing(),
+				idioms: idiom.Find(in.File), reasons: make([]Reason, len(in.File.Methods)),
 			}
 		}
 	}()

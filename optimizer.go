@@ -8,6 +8,7 @@ import (
 	"github.com/dexopt/dexopt/gvn"
 	"github.com/dexopt/dexopt/internal/effects"
 	"github.com/dexopt/dexopt/internal/emit"
+	"github.com/dexopt/dexopt/internal/idiom"
 	"github.com/dexopt/dexopt/mir"
 	"github.com/dexopt/dexopt/ssa"
 )
@@ -20,6 +21,7 @@ type optimizer struct {
 
 	narrowing ssa.Narrowing
 	rewriter  gvn.Rewriter
+	shortener idiom.Shortener
 	emitter   emit.Emitter
 	lines     emit.Lines
 
@@ -128,7 +130,7 @@ func (o *optimizer) rewrite() error {
 		o.rewrites[c.Rewrite]++
 	}
 	// With fewer paths, types are sharper, and in two places that can be too sharp.
-	if o.again || o.notes.LooseReturn && len(o.Changes) > 0 || o.rewrites[gvn.DecidedBranch] > 0 {
+	if o.again || o.notes.LooseReturn && len(o.Changes) > 0 || o.rewrites[gvn.DecidedBranch]+o.rewrites[gvn.CutPath] > 0 {
 		if _, err := ssa.InferTypes(&o.Func, &o.Graph); err != nil {
 			return fmt.Errorf("%w: %v", errVerifier, err)
 		}
@@ -137,6 +139,7 @@ func (o *optimizer) rewrite() error {
 }
 
 func (o *optimizer) emit() error {
+	o.rewrites[gvn.ShortenedIdiom] = int32(o.shortener.Apply(&o.Func, &o.Graph, o.job.units[o.id.Unit].idioms))
 	err := o.emitter.Emit(&o.Func, &o.Graph)
 	if err == nil {
 		o.Code = &o.emitter.Code

@@ -37,7 +37,8 @@ type block struct {
 	entry  lvn.State // of a loop head: before the first iteration
 	out    lvn.State
 	thrown lvn.State   // on its exception edges
-	only   mir.BlockID // the one successor that it takes; Entry if it may take any
+	only   mir.BlockID // the one successor that it takes; Entry if it may take any, NoBlock if none
+	stuck  mir.Value   // its first call that never returns
 	live   bool
 	done   bool // in this pass
 }
@@ -71,6 +72,11 @@ func (a *Analysis) Run(f *mir.Func, g *ssa.Graph) {
 
 // Reachable reports whether b may run.
 func (a *Analysis) Reachable(b mir.BlockID) bool { return a.blocks[b].live }
+
+// Completes reports whether b may run to its end.
+func (a *Analysis) Completes(b mir.BlockID) bool {
+	return a.blocks[b].live && a.blocks[b].stuck == mir.NoValue
+}
 
 // Takes reports whether the edge from one block to another may be taken.
 func (a *Analysis) Takes(from, to mir.BlockID) bool {
@@ -112,6 +118,9 @@ func (a *Analysis) visit(b mir.BlockID, state lvn.State) {
 		return
 	}
 	info.out = a.Block(b, state)
+	if info.stuck = a.Stuck(); info.stuck != mir.NoValue && len(a.f.Succs(b)) > 0 {
+		info.only, a.hasDeadEdges = mir.NoBlock, true
+	}
 	switch last := a.f.Blocks[b].Last; a.f.Insts[last].Op {
 	case mir.Try:
 		info.thrown = a.Interrupted(b, info.out)

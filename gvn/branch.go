@@ -1,6 +1,8 @@
 package gvn
 
 import (
+	"slices"
+
 	"github.com/dexopt/dexopt/lvn"
 	"github.com/dexopt/dexopt/mir"
 )
@@ -33,6 +35,9 @@ func (r *Rewriter) findThreads() {
 				r.threads = append(r.threads, thread{p, b, to})
 			}
 		}
+		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
+			r.values[v].watched = true
+		}
 	}
 }
 
@@ -45,19 +50,52 @@ func (r *Rewriter) onlyBranches(b mir.BlockID) bool {
 	return f.Insts[v].Op == mir.If || f.Insts[v].Op == mir.Switch
 }
 
-// keepsToItself reports whether only b uses the values that b defines, so that
-// a path may go round it.
-func (r *Rewriter) keepsToItself(b mir.BlockID) bool {
-	f, outside := r.f, 0
-	for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
-		outside += int(r.values[v].uses)
-		for _, a := range f.Args(v) {
-			if f.Insts[a].Block == b && f.Insts[v].Op != mir.Phi {
-				outside--
-			}
+// mayBypass reports whether a thread leads past no definition that is needed
+// where it arrives: the values of the join are used only in the join, or behind
+// another of its successors.
+func (r *Rewriter) mayBypass(t thread) bool {
+	f := r.f
+	for v := f.Blocks[t.join].First; v != mir.NoValue; v = f.Insts[v].Next {
+		under := r.values[v].under
+		if under != mir.Entry && !slices.ContainsFunc(f.Succs(t.join), func(s mir.BlockID) bool {
+			return s != t.to && r.g.Dominates(s, under) && r.isOnlyWayTo(t.join, s)
+		}) {
+			return false
 		}
 	}
-	return outside == 0
+	return true
+}
+
+func (r *Rewriter) isOnlyWayTo(from, to mir.BlockID) bool {
+	return len(r.f.Preds(to)) == 1 && r.f.Preds(to)[0] == from
+}
+
+// noteUse records that a value of a join that is being threaded is used in b.
+func (r *Rewriter) noteUse(info *valueInfo, b mir.BlockID) {
+	if info.under == mir.Entry {
+		info.under = b
+	} else {
+		info.under = r.g.CommonDominator(info.under, b)
+	}
+}
+
+// cut ends b after its call that never returns. The verifier does not know
+// that, so the block still needs an end: a return, which others can share, or
+// where that would not verify, a throw.
+func (r *Rewriter) cut(b mir.BlockID) {
+	f, call, last := r.f, r.a.blocks[b].stuck, r.f.Blocks[b].Last
+	r.log(CutPath, call, mir.NoValue)
+	f.Jump(b, mir.NoBlock)
+	op := mir.Return
+	roles, _ := mir.Shape(f.Result)
+	if f.Constructor || slices.ContainsFunc(f.Insts, func(in mir.Inst) bool { return in.Op == mir.MonitorEnter }) {
+		op, roles = mir.Throw, mir.Ref
+	}
+	if f.Become(last, op); roles != mir.Void {
+		zero := mir.Constant(roles.IsWide(), 0)
+		zero.PC = f.Insts[last].PC
+		f.AddArg(last, f.InsertBefore(last, zero), roles)
+	}
 }
 
 // simplifyBranches makes the changes to edges that the other steps have
@@ -70,19 +108,17 @@ func (r *Rewriter) simplifyBranches() (again bool) {
 	changed := len(r.unguarded) > 0
 	if a.hasDeadEdges {
 		for _, b := range r.g.Order {
-			if only := a.blocks[b].only; only != mir.Entry && a.Reachable(b) {
+			if only := a.blocks[b].only; only == mir.NoBlock && a.Reachable(b) {
+				r.cut(b)
+			} else if only != mir.Entry && a.Reachable(b) {
 				r.log(DecidedBranch, f.Blocks[b].Last, mir.NoValue)
 				f.Jump(b, only)
 			}
 		}
 		changed = true
 	}
-	for i, movable := 0, false; i < len(r.threads); i++ {
-		t := r.threads[i]
-		if i == 0 || t.join != r.threads[i-1].join {
-			movable = r.keepsToItself(t.join)
-		}
-		if movable {
+	for _, t := range r.threads {
+		if r.mayBypass(t) {
 			r.log(ThreadedBranch, f.Blocks[t.join].Last, mir.NoValue)
 			f.Jump(t.from, t.to)
 			changed, again = true, true

@@ -8,7 +8,7 @@ import (
 
 // removeDead removes what nothing needs: mark and sweep, from the instructions
 // that act or may throw. Going backwards, most are found to be needed before
-// anybody has to ask whether they can throw. It also counts the uses that remain.
+// anybody has to ask whether they can throw.
 func (r *Rewriter) removeDead() {
 	f := r.f
 	for _, b := range slices.Backward(r.g.Order) {
@@ -20,7 +20,7 @@ func (r *Rewriter) removeDead() {
 			r.needOperands(last)
 		}
 		for v := f.Insts[last].Prev; v != mir.NoValue; v = f.Insts[v].Prev {
-			if !r.values[v].needed && (f.Insts[v].Op == mir.Param || r.a.IsOriginal(v) && !r.isDispensable(v) || f.Insts[v].Acts() && !r.a.IsOriginal(v)) {
+			if !r.values[v].needed && r.mustStay(v) {
 				r.values[v].needed = true
 				r.needOperands(v)
 			}
@@ -41,16 +41,31 @@ func (r *Rewriter) removeDead() {
 	}
 }
 
+func (r *Rewriter) mustStay(v mir.Value) bool {
+	if in := &r.f.Insts[v]; !r.a.IsOriginal(v) {
+		return in.Acts() // a load that was moved cannot throw
+	} else if in.Op == mir.Param {
+		return true
+	}
+	return !r.isDispensable(v)
+}
+
 func (r *Rewriter) needOperands(v mir.Value) {
 	f, stack := r.f, r.stack[:0]
 	for {
 		in := &f.Insts[v]
 		for i, a := range f.Args(v) {
-			if in.Op == mir.Phi && !r.a.Takes(f.Preds(in.Block)[i], in.Block) {
-				continue
+			at := in.Block
+			if in.Op == mir.Phi {
+				if at = f.Preds(at)[i]; !r.a.Takes(at, in.Block) {
+					continue
+				}
 			}
 			info := &r.values[a]
-			if info.uses++; !info.needed {
+			if info.watched && (at != f.Insts[a].Block || in.Op == mir.Phi) {
+				r.noteUse(info, at)
+			}
+			if !info.needed {
 				info.needed, stack = true, append(stack, a)
 			}
 		}

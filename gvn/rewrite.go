@@ -28,6 +28,8 @@ const (
 	DeadCode                      // its result is unused and it cannot throw
 	DecidedBranch                 // it always goes one way
 	ThreadedBranch                // a path that settles it now bypasses it
+	CutPath                       // the call never returns, so what followed it is gone
+	ShortenedIdiom                // a back end had a shorter sequence for it; the Rewriter never does this
 
 	NumRewrites
 )
@@ -35,7 +37,7 @@ const (
 var rewriteNames = [NumRewrites]string{
 	"folded", "reused_value", "reused_load", "reused_call", "reused_result", "removed_cast", "merged_phi",
 	"joined_value", "hoisted_value", "same_store", "dead_store", "dead_call", "dead_code", "decided_branch",
-	"threaded_branch",
+	"threaded_branch", "cut_path", "shortened_idiom",
 }
 
 // String returns the name under which the rewrite is counted.
@@ -76,6 +78,7 @@ type Rewriter struct {
 	latest    []mir.Value // by number: its latest definition
 	values    []valueInfo
 	unplaced  []mir.Value   // that found no leader, but may do with some motion
+	casts     []mir.Value   // that cannot fail, but that no value of their type is at hand for
 	unguarded []mir.BlockID // whose Try has nothing left to guard
 	made      []mir.Value   // by the search for one value
 	operands  []mir.Value   // a stack
@@ -87,9 +90,12 @@ type Rewriter struct {
 type valueInfo struct {
 	earlier mir.Value // the definition of the same number before it
 	held    mir.Value // the copy that stands in for it, if phis connect it
-	uses    int32
-	inWeb   bool // it is a phi or an operand of one
+	inWeb   bool      // it is a phi or an operand of one
 	needed  bool
+	idle    bool // a cast that cannot fail, and whose type no use has been found to need
+	// under is a block that dominates the uses, outside its own block, of a value of a join that only branches.
+	under   mir.BlockID
+	watched bool
 }
 
 // maxLeaders is how many of a number's latest definitions are considered.
@@ -100,6 +106,7 @@ const maxLeaders = 16
 func (r *Rewriter) Apply(a *Analysis) (again bool) {
 	r.a, r.f, r.g = a, a.f, a.g
 	r.Changes, r.unplaced, r.unguarded = r.Changes[:0], r.unplaced[:0], r.unguarded[:0]
+	r.casts = r.casts[:0]
 	r.latest, r.values = buf.Zeroed(r.latest, a.Len()), buf.Zeroed(r.values, len(r.f.Insts))
 	r.markWebs()
 	stores := 0
@@ -110,6 +117,9 @@ func (r *Rewriter) Apply(a *Analysis) (again bool) {
 	}
 	for _, v := range r.unplaced {
 		r.move(v)
+	}
+	if len(r.casts) > 0 {
+		r.removeIdleCasts()
 	}
 	if stores > 1 {
 		r.removeOverwritten()
@@ -184,6 +194,10 @@ func (r *Rewriter) reuse(v mir.Value) {
 	switch {
 	case in.Op == mir.Cmp && r.KeepCompares:
 		return
+	case leader == mir.NoValue && in.Op == mir.Cast:
+		if r.isSilent(v) {
+			r.casts, r.values[v].idle = append(r.casts, v), true
+		}
 	case leader == mir.NoValue:
 		if !r.NoMotion && r.mayMove(v, x) {
 			r.unplaced = append(r.unplaced, v)

@@ -46,6 +46,9 @@ func (n *Numbering) call(v mir.Value, in *mir.Inst) Number {
 	if owner != 0 {
 		n.initialise(v, owner)
 	}
+	if e.NoReturn && n.stuck == mir.NoValue {
+		n.stuck = v
+	}
 	initialises := e.Initialises != 0 && n.RunsInitialiser(e.Initialises, n.at)
 	c := callee{effects: e, owner: owner}
 	if e.Repeatable && !initialises {

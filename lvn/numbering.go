@@ -84,6 +84,7 @@ type Numbering struct {
 	// Where the walk over a block is.
 	state State
 	at    Point
+	stuck mir.Value
 }
 
 type value struct {
@@ -152,7 +153,7 @@ func (n *Numbering) Enter(b mir.BlockID) Time {
 // state after them.
 func (n *Numbering) Block(b mir.BlockID, state State) State {
 	f := n.f
-	n.state, n.at.Block = state, b
+	n.state, n.at.Block, n.stuck = state, b, mir.NoValue
 	for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
 		val := &n.values[v]
 		if val.time == 0 {
@@ -166,6 +167,9 @@ func (n *Numbering) Block(b mir.BlockID, state State) State {
 	}
 	return n.state
 }
+
+// Stuck returns the first call that never returns in the block just numbered.
+func (n *Numbering) Stuck() mir.Value { return n.stuck }
 
 // Number returns the number of v.
 func (n *Numbering) Number(v mir.Value) Number { return n.values[v].number }

@@ -2,7 +2,6 @@ package effects
 
 import (
 	"bytes"
-	"sort"
 	"strings"
 
 	"github.com/dexopt/dexopt/dex"
@@ -129,10 +128,9 @@ func findCore(p *link.Program, unit *link.Unit) []coreID {
 			if !ok {
 				continue
 			}
-			first := sort.Search(len(ids), func(i int) bool { return file.Method(dex.MethodID(i)).Class >= t })
-			for i := first; i < len(ids) && file.Method(dex.MethodID(i)).Class == t; i++ {
-				if ids[i] == 0 && rule.matches(file, file.Method(dex.MethodID(i))) {
-					ids[i] = rule.id
+			for id, end := file.MethodsOf(t); id < end; id++ {
+				if ids[id] == 0 && rule.matches(file, file.Method(id)) {
+					ids[id] = rule.id
 				}
 			}
 		}

@@ -26,21 +26,12 @@ type Summarizer struct {
 	g *ssa.Graph
 	e lvn.Effects
 
-	params  int
-	path    []pathKind // by block
-	cut     bool       // some path ends in a call that never returns
-	returns []mir.BlockID
-	stored  []link.FieldID // in operand 0
-	slab    []lvn.Effects
+	params    int
+	returning []bool // by block: it leads to a return
+	returns   []mir.BlockID
+	stored    []link.FieldID // in operand 0
+	slab      []lvn.Effects
 }
-
-type pathKind uint8
-
-const (
-	unreached pathKind = iota
-	leaving            // reached, but it leads to no return
-	returning
-)
 
 // Summarize returns the effects of the method that a has numbered.
 func (s *Summarizer) Summarize(a *gvn.Analysis, f *mir.Func, g *ssa.Graph) *lvn.Effects {
@@ -54,7 +45,7 @@ func (s *Summarizer) Summarize(a *gvn.Analysis, f *mir.Func, g *ssa.Graph) *lvn.
 		s.describeReturns()
 	}
 	for _, b := range g.Order {
-		for v := f.Blocks[b].First; v != mir.NoValue && s.path[b] == returning; v = f.Insts[v].Next {
+		for v := f.Blocks[b].First; v != mir.NoValue && s.returning[b]; v = f.Insts[v].Next {
 			s.add(v)
 		}
 	}
@@ -71,43 +62,20 @@ func (s *Summarizer) Summarize(a *gvn.Analysis, f *mir.Func, g *ssa.Graph) *lvn.
 
 func (s *Summarizer) findReturningPaths() {
 	f := s.f
-	s.path, s.returns, s.cut = buf.Zeroed(s.path, len(f.Blocks)), s.returns[:0], false
+	s.returning, s.returns = buf.Zeroed(s.returning, len(f.Blocks)), s.returns[:0]
 	for _, b := range s.g.Order {
-		reached := b == mir.Entry || s.g.Nodes[b].Irreducible && s.a.Reachable(b) ||
-			slices.ContainsFunc(f.Preds(b), func(p mir.BlockID) bool { return s.goesOn(p, b) })
-		if !reached {
-			continue
-		}
-		if s.neverEnds(b) {
-			s.cut = true
-		} else if s.path[b] = leaving; f.Terminator(b).Op == mir.Return {
-			s.path[b], s.returns = returning, append(s.returns, b)
+		if f.Terminator(b).Op == mir.Return && s.a.Completes(b) {
+			s.returning[b], s.returns = true, append(s.returns, b)
 		}
 	}
 	for changed := true; changed; changed = changed && s.g.Cyclic {
 		changed = false
 		for _, b := range slices.Backward(s.g.Order) {
-			if s.path[b] == leaving && slices.ContainsFunc(f.Succs(b), func(to mir.BlockID) bool { return s.path[to] == returning && s.a.Takes(b, to) }) {
-				s.path[b], changed = returning, true
+			if !s.returning[b] && slices.ContainsFunc(f.Succs(b), func(to mir.BlockID) bool { return s.returning[to] && s.a.Takes(b, to) }) {
+				s.returning[b], changed = true, true
 			}
 		}
 	}
-}
-
-func (s *Summarizer) goesOn(from, to mir.BlockID) bool {
-	return s.path[from] != unreached && s.a.Takes(from, to)
-}
-
-// neverEnds reports whether b has a call that does not return.
-func (s *Summarizer) neverEnds(b mir.BlockID) bool {
-	for v := s.f.Blocks[b].First; v != mir.NoValue; v = s.f.Insts[v].Next {
-		if s.f.Insts[v].Op == mir.Invoke {
-			if e, _ := s.a.Effects(v); e.NoReturn {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // param returns the set that holds the parameter whose number is x, if any.
@@ -121,18 +89,8 @@ func (s *Summarizer) param(x lvn.Number) lvn.Args {
 
 func (s *Summarizer) number(v mir.Value, i int) lvn.Number { return s.a.Number(s.f.Arg(v, i)) }
 
-func (s *Summarizer) isNonNull(x lvn.Number, b mir.BlockID, depth int) bool {
-	if s.a.IsNonNull(x, lvn.End(b)) {
-		return true
-	}
-	return s.cut && depth > 0 && b != mir.Entry && !s.g.Cyclic && !slices.ContainsFunc(s.f.Preds(b), func(p mir.BlockID) bool {
-		return s.goesOn(p, b) && !s.isNonNull(x, p, depth-1)
-	})
-}
-
 func (s *Summarizer) alwaysNonNull(x func(ret mir.BlockID) lvn.Number) bool {
-	const depth = 4
-	return !slices.ContainsFunc(s.returns, func(b mir.BlockID) bool { return !s.isNonNull(x(b), b, depth) })
+	return !slices.ContainsFunc(s.returns, func(b mir.BlockID) bool { return !s.a.IsNonNull(x(b), lvn.End(b)) })
 }
 
 func (s *Summarizer) describeReturns() {
@@ -305,13 +263,13 @@ func (s *Summarizer) addCall(v mir.Value, callee *lvn.Effects) {
 // from which the method returns.
 func (s *Summarizer) addHandlers(b mir.BlockID) {
 	s.e.Harmless = false
-	if !slices.ContainsFunc(s.f.Succs(b)[1:], func(h mir.BlockID) bool { return s.path[h] == returning }) {
+	if !slices.ContainsFunc(s.f.Succs(b)[1:], func(h mir.BlockID) bool { return s.returning[h] }) {
 		return
 	}
 	switch v := s.f.Guarded(b); {
 	case s.f.Insts[v].Op == mir.Invoke:
 		s.addCall(v, &lvn.Unknown)
-	case s.path[s.f.Insts[v].Block] != returning:
+	case !s.returning[s.f.Insts[v].Block]:
 		s.add(v)
 	}
 }
@@ -322,7 +280,7 @@ func (s *Summarizer) isRequired(x lvn.Number) bool { return s.param(x)&s.e.NonNu
 func (s *Summarizer) onlyLeavesOnNull(v mir.Value) bool {
 	in := &s.f.Insts[v]
 	for i, to := range s.f.Succs(in.Block) {
-		if s.path[to] == returning || !s.a.Takes(in.Block, to) {
+		if s.returning[to] || !s.a.Takes(in.Block, to) {
 			continue
 		}
 		isNullEdge := in.Op == mir.If && len(s.f.Args(v)) == 1 && (i == 0) == (in.Cond == mir.Eq)

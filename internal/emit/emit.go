@@ -84,6 +84,7 @@ type value struct {
 	loads  int32     // the first of those in front of it
 	temp   int32     // one more than the temporary that its result is written to
 	early  mir.Value // the terminator's tail in front of which it is emitted instead
+	twin   mir.Value // of a constant: the next with its bits that a phi keeps in place
 	weight int32     // of its temporaries
 	form   form
 	inPhi  bool // it is a phi or an operand of one

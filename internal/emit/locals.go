@@ -246,10 +246,7 @@ func (l *localsBuilder) locate(v, before mir.Value) int {
 				return int(home)
 			}
 		}
-		slot := e.live.Read(before)
-		own := e.pieces(e.values[v].own)
-		i, _ := slices.BinarySearchFunc(own, slot, func(p piece, slot ssa.Slot) int { return cmp.Compare(p.To, slot) })
-		if i < len(own) && own[i].From <= slot {
+		if e.isLive(v, e.live.Read(before)) {
 			return int(e.name(int(e.webOf(v).reg)))
 		}
 		if e.f.Insts[v].Op != mir.Copy {

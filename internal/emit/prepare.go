@@ -95,6 +95,9 @@ func (e *Emitter) propagate(v mir.Value) {
 		}
 		same := e.constant(v)
 		e.values[v].same = same
+		if e.values[v].inPhi && f.Insts[v].Flags&mir.ExactClass == 0 {
+			e.values[v].twin, e.values[same].twin = e.values[same].twin, v
+		}
 		return
 	}
 	for i, a := range f.Args(v) {

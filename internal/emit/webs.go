@@ -48,6 +48,12 @@ func (e *Emitter) webOf(v mir.Value) *web { return &e.webs[e.values[v].web] }
 
 func (e *Emitter) pieces(x extent) []piece { return e.ranges[x.from:x.to] }
 
+func (e *Emitter) isLive(v mir.Value, slot ssa.Slot) bool {
+	own := e.pieces(e.values[v].own)
+	i, _ := slices.BinarySearchFunc(own, slot, func(p piece, slot ssa.Slot) int { return cmp.Compare(p.To, slot) })
+	return i < len(own) && own[i].From <= slot
+}
+
 func (e *Emitter) buildWebs() {
 	f := e.f
 	e.webs, e.ranges = append(e.webs[:0], web{reg: -1}), e.ranges[:0]
