@@ -27,8 +27,8 @@ type Target struct {
 	Divides bool
 	// DivisionTraps says that this instruction faults on MIN / -1.
 	DivisionTraps bool
-	// FloatRemainder says that a floating-point remainder needs no call.
-	FloatRemainder bool
+	// X87 says that there is an x87 unit, which takes remainders and loads longs.
+	X87 bool
 }
 
 // Registers is a number of registers of each bank.
@@ -49,8 +49,8 @@ const (
 var (
 	Arm    = &Target{Name: "arm", Bits: 32, Registers: Registers{11, 16}, Order: Fenced, GuardSize: 4096}
 	Arm64  = &Target{Name: "arm64", Bits: 64, Registers: Registers{26, 31}, Order: AcquireRelease, GuardSize: 4096, Divides: true}
-	X86    = &Target{Name: "x86", Bits: 32, Registers: Registers{7, 8}, Order: TotalStore, GuardSize: 4096, Divides: true, DivisionTraps: true, FloatRemainder: true}
-	X86_64 = &Target{Name: "x86_64", Bits: 64, Registers: Registers{14, 16}, Order: TotalStore, GuardSize: 4096, Divides: true, DivisionTraps: true, FloatRemainder: true}
+	X86    = &Target{Name: "x86", Bits: 32, Registers: Registers{7, 8}, Order: TotalStore, GuardSize: 4096, Divides: true, DivisionTraps: true, X87: true}
+	X86_64 = &Target{Name: "x86_64", Bits: 64, Registers: Registers{14, 16}, Order: TotalStore, GuardSize: 4096, Divides: true, DivisionTraps: true, X87: true}
 )
 
 // All returns the four targets.
