@@ -152,13 +152,23 @@ func (o *optimizer) isFaster() bool {
 	return o.Graph.Cyclic && o.rewrites[gvn.HoistedValue]+o.rewrites[gvn.JoinedValue] > 0
 }
 
+// maxInlinedUnits is the longest method that ART's compiler copies into its callers.
+const maxInlinedUnits = 32
+
+// multipliesOnDevice reports whether the method has become just short enough to
+// be copied into several callers. That costs far more machine code than the few
+// units are worth.
+func (o *optimizer) multipliesOnDevice() bool {
+	return o.Func.Source.Insns.Len() > maxInlinedUnits && o.Code.Insns.Len() <= maxInlinedUnits && o.job.table.CallSites(o.id) > 1
+}
+
 // keepIfCheaper records the new code if it has fewer units, or as many and is
 // faster. A line table that is needed only because pcs moved has to be paid
 // for by the method's own savings.
 func (o *optimizer) keepIfCheaper() error {
 	old, unit := &o.Func.Source, &o.job.units[o.id.Unit]
 	saved := old.Insns.Len() - o.Code.Insns.Len()
-	if (saved < 0 || saved == 0 && !o.isFaster()) && !o.job.ReemitAll {
+	if (saved < 0 || saved == 0 && !o.isFaster() || o.multipliesOnDevice()) && !o.job.ReemitAll {
 		return errNoGain
 	}
 	if err := o.emitter.ReadLines(&o.lines); err != nil {

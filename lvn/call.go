@@ -49,7 +49,7 @@ func (n *Numbering) call(v mir.Value, in *mir.Inst) Number {
 	if e.NoReturn && n.stuck == mir.NoValue {
 		n.stuck = v
 	}
-	initialises := e.Initialises != 0 && n.RunsInitialiser(e.Initialises, n.at)
+	initialises := e.Initialises != 0 && !n.IsInitialised(e.Initialises, n.at)
 	c := callee{effects: e, owner: owner}
 	if e.Repeatable && !initialises {
 		c.instance = n.instance(in, args, e)
@@ -59,6 +59,11 @@ func (n *Numbering) call(v mir.Value, in *mir.Inst) Number {
 
 	result := n.resolveResult(e.Result, args)
 	n.apply(v, args, e, initialises)
+	for _, t := range e.Ensures {
+		if t != 0 {
+			n.learnInitialised(t)
+		}
+	}
 	switch {
 	case in.Type == mir.Void:
 		return NoNumber
@@ -184,9 +189,9 @@ func (n *Numbering) Interrupted(b mir.BlockID, state State) State {
 func (n *Numbering) mayRunCode(in *mir.Inst, at Point) bool {
 	switch in.Op {
 	case mir.New:
-		return n.RunsInitialiser(in.Named(), at)
+		return !n.IsInitialised(in.Named(), at)
 	case mir.GetStatic, mir.PutStatic:
-		if in.Field() == 0 || n.RunsInitialiser(n.f.Program.Field(in.Field()).Class, at) {
+		if in.Field() == 0 || !n.IsInitialised(n.f.Program.Field(in.Field()).Class, at) {
 			return true
 		}
 	case mir.MonitorEnter, mir.ConstHandle, mir.ConstProto:

@@ -3,6 +3,7 @@ package lvn
 import (
 	"strings"
 
+	"github.com/dexopt/dexopt/dex"
 	"github.com/dexopt/dexopt/dex/link"
 	"github.com/dexopt/dexopt/mir"
 )
@@ -105,11 +106,15 @@ func (n *Numbering) passes(v mir.Value, check Checks, at Point) bool {
 		return n.Holds(Claim{n.arg(v, 1), mir.Ne, n.Constant(in.Type.IsWide(), 0)}, at)
 	case CastCheck:
 		passes, _ := n.testType(n.f.Arg(v, 0), in.Named(), at)
-		return passes || n.IsNull(n.arg(v, 0), at)
+		return passes || n.IsNull(n.arg(v, 0), at) || n.copiesInstance(n.f.Object(n.f.Arg(v, 0)), in.Named(), at)
 	case StoreCheck:
 		return n.storeFits(v, at)
 	case ClassInitCheck:
 		t, isKnown := n.Initialises(v)
+		if !isKnown && in.Op == mir.Invoke && n.f.Unit != nil {
+			// Wherever a static method is declared, it is in the class named or a superclass.
+			return n.f.Program.InitIsTrivial(n.f.Unit.Types[n.f.Unit.File.Method(dex.MethodID(in.Index)).Class])
+		}
 		return isKnown && (t == 0 || n.IsInitialised(t, at))
 	case LinkCheck:
 		switch {
@@ -153,6 +158,21 @@ func (n *Numbering) returns(v mir.Value, at Point) bool {
 		harmless = harmless && (!e.NonNull.Has(i) || n.IsNonNull(n.Number(a), at))
 	}
 	return harmless || n.Holds(Claim{X: c.instance, Cond: done}, at)
+}
+
+// copiesInstance reports whether v is a call that copies an array of type t. The
+// copy has the class of the original.
+func (n *Numbering) copiesInstance(v mir.Value, t link.Type, at Point) bool {
+	f, in := n.f, &n.f.Insts[v]
+	if in.Op != mir.Invoke || in.Call != mir.Virtual || f.Unit == nil || len(f.Args(v)) != 1 {
+		return false
+	}
+	ref := f.Unit.File.Method(dex.MethodID(in.Index))
+	if f.Program.Elem(f.Unit.Types[ref.Class]) == 0 || string(f.Unit.File.String(ref.Name)) != "clone" {
+		return false
+	}
+	passes, _ := n.testType(f.Arg(v, 0), t, at)
+	return passes && f.Program.Elem(t) != 0
 }
 
 // storeFits reports whether the array of the PutElem v is sure to accept its value.

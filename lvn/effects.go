@@ -70,9 +70,9 @@ func (c *Clobbers) Has(loc Location) bool {
 
 // Meets reports whether c, which is written, may hold something of what is read.
 func (c *Clobbers) Meets(read *Clobbers) bool {
-	return c.Any || c.Arrays&read.Arrays != 0 ||
-		c.fields[0]&read.fields[0]|c.fields[1]&read.fields[1] != 0 ||
-		c.FieldKinds != 0 && read.fields != [2]uint64{}
+	named := func(c *Clobbers) bool { return c.fields != [2]uint64{} }
+	return c.Any || read.Any && !c.IsEmpty() || c.Arrays&read.Arrays != 0 || c.FieldKinds&read.FieldKinds != 0 ||
+		c.fields[0]&read.fields[0]|c.fields[1]&read.fields[1] != 0 || c.FieldKinds != 0 && named(read) || read.FieldKinds != 0 && named(c)
 }
 
 // Args is a set of a call's operands. The last bit stands for all from there on.
@@ -106,6 +106,8 @@ type Effects struct {
 
 	// Initialises is a class that it may initialise, besides its own.
 	Initialises link.Type
+	// Ensures are classes that are initialised once it has returned, up to a NoType.
+	Ensures [3]link.Type
 
 	// Repeatable says that it writes and allocates nothing, and so does the
 	// same again for the same operands and the same Reads.
@@ -161,6 +163,10 @@ type World interface {
 	// StartsBlank reports whether the fields that a class declares are zero
 	// whenever one of its constructors starts.
 	StartsBlank(class link.Type) bool
+	// IsSettled reports whether no instance of a class can be seen, and no
+	// subclass initialised, before the class's own initialisation has succeeded,
+	// except by the thread that is running it.
+	IsSettled(class link.Type) bool
 }
 
 // Options are the assumptions that numbering may make.

@@ -237,27 +237,42 @@ func (n *Numbering) resolves(t link.Type, at Point) bool {
 //
 // A static method or a constructor runs only after its class has begun to
 // initialise in this thread, or has finished. Any other method may run on an
-// instance that leaked from an initialiser that is still running, or failed.
+// instance that leaked from an initialiser that is still running, or failed,
+// and any method may run in a subclass that such an initialiser used, unless
+// the World rules that out.
 func (n *Numbering) IsInitialised(t link.Type, at Point) bool {
-	f := n.f
-	return t == f.Class && (f.Static || f.Constructor) || f.Program.InitIsTrivial(t) ||
-		n.Holds(Claim{X: n.subject(opInitialised, t), Cond: done}, at)
+	f, p := n.f, n.f.Program
+	if p.InitIsTrivial(t) || (f.Static || f.Constructor) && (t == f.Class || p.InitIsTrivialAfter(t, f.Class)) ||
+		p.IsClass(t) && p.Subtype(f.Class, t) && n.isSettled(t) || n.Holds(Claim{X: n.subject(opInitialised, t), Cond: done}, at) {
+		return true
+	}
+	// A class with no initialiser of its own needs only its superclass.
+	class := p.Class(t)
+	return class != nil && class.Super != 0 && p.InitIsTrivialAfter(t, class.Super) && n.IsInitialised(class.Super, at)
 }
 
-// RunsInitialiser reports whether a use of class t at a point may run code. If
-// not, it may still throw, when a superclass has failed to initialise.
-func (n *Numbering) RunsInitialiser(t link.Type, at Point) bool {
-	f := n.f
-	return !n.IsInitialised(t, at) && !((f.Static || f.Constructor) && f.Program.InitIsTrivialAfter(t, f.Class))
-}
+func (n *Numbering) isSettled(t link.Type) bool { return n.World != nil && n.World.IsSettled(t) }
 
-// initialise applies v's use of class t.
+// initialise applies v's use of class t. What the initialiser does comes a tick
+// before what v does, and it is where final fields get their values.
 func (n *Numbering) initialise(v mir.Value, t link.Type) {
 	if n.IsInitialised(t, n.at) {
 		return
 	}
-	if n.RunsInitialiser(t, n.at) {
-		n.barrier(v)
+	set := Everything
+	if n.TrustFinal {
+		set.fields = [...]uint64{^uint64(0), ^uint64(0)}
 	}
+	n.happen(&n.state, event{what: clobbered, set: n.keep(&set), spared: n.state.NonAliasing, time: n.at.Time - 1, cause: int32(v)})
+	n.learnInitialised(t)
+}
+
+func (n *Numbering) learnInitialised(t link.Type) {
+	p := n.f.Program
 	n.record(n.subject(opInitialised, t), done, 0, n.at)
+	for class := p.Class(t); class != nil && class.Super != 0 && !p.InitIsTrivial(class.Super); class = p.Class(class.Super) {
+		if n.isSettled(class.Super) {
+			n.record(n.subject(opInitialised, class.Super), done, 0, n.at)
+		}
+	}
 }

@@ -142,7 +142,7 @@ func (n *Numbering) AddInstruction(r *Region, v mir.Value, at Point, state State
 		}
 		r.Clobbers.Merge(&e.Writes)
 		r.Clobbers.Merge(&e.ArgWrites)
-		r.Any = r.Any || owner != 0 && n.RunsInitialiser(owner, at) || e.Initialises != 0 && n.RunsInitialiser(e.Initialises, at)
+		r.Any = r.Any || owner != 0 && !n.IsInitialised(owner, at) || e.Initialises != 0 && !n.IsInitialised(e.Initialises, at)
 		if escapes, modifies = e.Escapes, e.Modifies; e.Result.From == FromArg {
 			escapes |= Arg(int(e.Result.Arg))
 		}

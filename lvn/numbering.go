@@ -101,7 +101,7 @@ func (n *Numbering) Local(f *mir.Func, b mir.BlockID) {
 	state := n.Begin()
 	for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
 		for _, a := range f.Args(v) {
-			if f.Insts[a].Block != b || f.Insts[v].Op == mir.Phi {
+			if f.Insts[a].Block != b && f.Insts[v].Op != mir.Phi {
 				n.Define(a, n.Opaque(a, 1))
 			}
 		}
@@ -157,7 +157,7 @@ func (n *Numbering) Block(b mir.BlockID, state State) State {
 	for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
 		val := &n.values[v]
 		if val.time == 0 {
-			n.clock++
+			n.clock += 2
 			val.time = n.clock
 		}
 		if in := &f.Insts[v]; in.Op != mir.Phi && in.Op < mir.Goto {

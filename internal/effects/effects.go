@@ -34,6 +34,7 @@ type Table struct {
 	p          *link.Program
 	core       map[*link.Unit][]coreID // by dex.MethodID
 	written    []bool                  // by class: a constructor writes a field and then calls another
+	settled    []atomic.Uint32         // by class
 	collectors map[Method]bool
 
 	methods []Method // in the order of the tasks
@@ -45,6 +46,7 @@ type Table struct {
 type entry struct {
 	effects atomic.Pointer[lvn.Effects] // nil until it is published
 	task    int32                       // one more than the one that summarises it; 0 if none does
+	sites   int32                       // of exact calls of it
 }
 
 // NumTasks returns how many tasks cover the program's methods.
@@ -60,6 +62,9 @@ func (t *Table) entry(m Method) *entry { return &t.entries[t.p.Units[m.Unit].Def
 
 // Collects reports whether m asks for a garbage collection, itself or by exact calls.
 func (t *Table) Collects(m Method) bool { return t.collectors[m] }
+
+// CallSites returns how many exact calls of m there are.
+func (t *Table) CallSites(m Method) int { return int(t.entry(m).sites) }
 
 // Wants reports whether some caller waits for the summary of m.
 func (t *Table) Wants(m Method) bool {

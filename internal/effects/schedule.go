@@ -1,7 +1,9 @@
 package effects
 
 import (
+	"iter"
 	"slices"
+	"sync/atomic"
 
 	"github.com/dexopt/dexopt/dex"
 	"github.com/dexopt/dexopt/dex/link"
@@ -36,7 +38,7 @@ type node struct {
 // New schedules the methods of a program.
 func New(p *link.Program) *Table {
 	t := &Table{p: p, core: map[*link.Unit][]coreID{}, written: make([]bool, p.NumTypes()), entries: make([]entry, p.NumMethods())}
-	t.collectors = map[Method]bool{}
+	t.collectors, t.settled = map[Method]bool{}, make([]atomic.Uint32, p.NumTypes())
 	g := callGraph{t: t}
 	count := 0
 	for _, unit := range p.Units {
@@ -56,6 +58,29 @@ func New(p *link.Program) *Table {
 	return t
 }
 
+// references yields the opcode of each instruction, with the unit after
+// its first, which is where a reference has its index.
+func references(code dex.Units) iter.Seq2[dex.Opcode, int] {
+	return func(yield func(dex.Opcode, int) bool) {
+		for pc, size, end := 0, 0, code.Len()-1; pc < end; pc += size {
+			op := dex.Opcode(code.At(pc))
+			if size = max(op.Size(), 1); op == dex.Nop {
+				size = max(code.PayloadSize(pc), 1)
+			} else if !yield(op, int(code.At(pc+1))) {
+				return
+			}
+		}
+	}
+}
+
+func isCall(op dex.Opcode) bool {
+	return op >= dex.InvokeVirtual && op <= dex.InvokeInterfaceRange && op.Valid()
+}
+
+func callOf(op dex.Opcode) mir.Call {
+	return mir.Call((op - dex.InvokeVirtual) % (dex.InvokeVirtualRange - dex.InvokeVirtual))
+}
+
 func (g *callGraph) scan(n *node, m Method, core []coreID) {
 	p := g.t.p
 	unit := p.Units[m.Unit]
@@ -67,11 +92,8 @@ func (g *callGraph) scan(n *node, m Method, core []coreID) {
 	class, code := unit.Types[unit.File.Classes[def.Class].Type], unit.File.CodeUnits(def.CodeOff)
 	var allocated [4]link.Type
 	var stored, delegates, jumpsBack bool
-	for pc, size, end := 0, 0, code.Len()-1; pc < end; pc += size {
-		op, index := dex.Opcode(code.At(pc)), int(code.At(pc+1))
-		switch size = max(op.Size(), 1); {
-		case op == dex.Nop:
-			size = max(code.PayloadSize(pc), 1)
+	for op, index := range references(code) {
+		switch {
 		case op == dex.NewInstance && index < len(unit.Types):
 			copy(allocated[1:], allocated[:])
 			allocated[0] = unit.Types[index]
@@ -79,14 +101,13 @@ func (g *callGraph) scan(n *node, m Method, core []coreID) {
 			stored = true
 		case op >= dex.Goto && op <= dex.IfLez:
 			jumpsBack = true // or may: the order of the pcs no longer tells
-		case op >= dex.InvokeVirtual && op <= dex.InvokeInterfaceRange && index < len(core):
+		case isCall(op) && index < len(core):
 			if core[index] != 0 {
 				n.collects = n.collects || core[index]&^isStatic == coreID(collects)
 				continue
 			}
-			call := mir.Call((op - dex.InvokeVirtual) % (dex.InvokeVirtualRange - dex.InvokeVirtual))
-			id := unit.Methods[index]
-			if id == 0 || !op.Valid() {
+			call, id := callOf(op), unit.Methods[index]
+			if id == 0 {
 				n.callsUnseen = true
 				continue
 			}
@@ -116,6 +137,7 @@ func (g *callGraph) addCall(n *node, id link.MethodID) {
 	}
 	to := g.first[callee.Unit] + callee.Def
 	g.nodes[to].called = true
+	g.t.entries[id].sites++
 	g.edges = append(g.edges, to)
 }
 

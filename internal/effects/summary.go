@@ -198,12 +198,22 @@ func (s *Summarizer) addInitialiser(v mir.Value) {
 }
 
 func (s *Summarizer) initialise(class link.Type, v mir.Value) {
-	switch {
-	case class == 0 || class == s.e.Initialises || s.a.IsInitialised(class, s.a.Before(v)):
-	case s.e.Initialises == 0:
+	if class == 0 || class == s.e.Initialises || s.a.IsInitialised(class, s.a.Before(v)) {
+		return
+	}
+	if s.ensure(class); s.e.Initialises == 0 {
 		s.e.Initialises = class
-	default:
+	} else {
 		s.addBarrier()
+	}
+}
+
+// ensure tells callers that a class is initialised, if it is on every return.
+func (s *Summarizer) ensure(class link.Type) {
+	free := slices.Index(s.e.Ensures[:], 0)
+	if class != 0 && free >= 0 && !slices.Contains(s.e.Ensures[:], class) &&
+		!slices.ContainsFunc(s.returns, func(b mir.BlockID) bool { return !s.a.IsInitialised(class, lvn.End(b)) }) {
+		s.e.Ensures[free] = class
 	}
 }
 
@@ -246,6 +256,9 @@ func (s *Summarizer) addCall(v mir.Value, callee *lvn.Effects) {
 	e.Reads.Merge(&callee.Reads)
 	e.Repeatable = e.Repeatable && callee.Repeatable
 	s.initialise(callee.Initialises, v)
+	for _, class := range callee.Ensures {
+		s.ensure(class)
+	}
 	for i, a := range s.f.Args(v) {
 		if callee.Escapes.Has(i) {
 			e.Escapes |= s.param(s.a.Number(a))

@@ -16,9 +16,6 @@ import (
 // instruction stands for all with its bits until groupTemps places it.
 func (e *Emitter) prepare() {
 	f := e.f
-	if e.copyReturns() {
-		e.g.Analyze(f)
-	}
 	e.values = buf.Zeroed(e.values, len(f.Insts))
 	e.constants = append(e.constants[:0], mir.NoValue)
 	e.pool.Reset(1)
@@ -40,35 +37,6 @@ func (e *Emitter) prepare() {
 	if copies {
 		e.removeCopies()
 	}
-}
-
-// copyReturns gives a return to each path that only copies its result into
-// place. Equal returns are shared again later.
-func (e *Emitter) copyReturns() (changed bool) {
-	f := e.f
-	for _, b := range slices.Backward(e.g.Order) {
-		phi, last := f.Blocks[b].First, f.Blocks[b].Last
-		if f.Insts[last].Op != mir.Return || f.Insts[phi].Op != mir.Phi || f.Original(f.Arg(last, 0)) != phi || !e.onlyCopies(phi, last) {
-			continue
-		}
-		for i := len(f.Preds(b)) - 1; i >= 0; i-- {
-			p, result := f.Preds(b)[i], f.Arg(phi, i)
-			if in := &f.Insts[result]; f.Terminator(p).Op == mir.Goto && in.Block == p && (in.Op == mir.Const || in.Op == mir.Copy || in.Op == mir.Phi) {
-				f.Jump(p, mir.NoBlock)
-				f.Become(f.Blocks[p].Last, mir.Return, result)
-				f.Terminator(p).PC, changed = f.Insts[last].PC, true
-			}
-		}
-	}
-	return changed
-}
-
-func (e *Emitter) onlyCopies(after, before mir.Value) bool {
-	v := e.f.Insts[after].Next
-	for e.f.Insts[v].Op == mir.Copy {
-		v = e.f.Insts[v].Next
-	}
-	return v == before
 }
 
 func (e *Emitter) propagate(v mir.Value) {
