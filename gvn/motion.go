@@ -145,8 +145,8 @@ func (r *Rewriter) operand(v mir.Value, x lvn.Number, p, b mir.BlockID) (operand
 		operand = r.adopt(f.InsertBefore(f.Tail(p), c), x)
 	} else {
 		by := r.supply(v, x, p)
-		if by == mir.NoValue && r.g.IsHead(b) && !r.g.Retreats(p, b) && r.g.InLoop(f.Insts[v].Block, b) {
-			by = r.compute(v, x, p) // once before the loop, not in each iteration
+		if by == mir.NoValue && r.mayComplete(v, p, b) {
+			by = r.compute(v, x, p)
 		}
 		if by == mir.NoValue {
 			return mir.NoValue
@@ -155,6 +155,20 @@ func (r *Rewriter) operand(v mir.Value, x lvn.Number, p, b mir.BlockID) (operand
 	}
 	r.values[operand].inWeb = true
 	return operand
+}
+
+// mayComplete reports whether it pays to compute v on the edge from p to b, the
+// only one that lacks its value: on the way into v's loop, or in an arm that
+// has code already and that leads straight to v.
+func (r *Rewriter) mayComplete(v mir.Value, p, b mir.BlockID) bool {
+	f, at := r.f, r.f.Insts[v].Block
+	if slices.ContainsFunc(r.made, func(m mir.Value) bool { return f.Insts[m].Op != mir.Phi }) {
+		return false
+	}
+	if r.g.IsHead(b) {
+		return !r.g.Retreats(p, b) && r.g.InLoop(at, b)
+	}
+	return at == b && r.g.Nodes[b].Depth > 0 && f.Blocks[p].First != f.Blocks[p].Last && f.Terminator(p).Op == mir.Goto
 }
 
 // make records a value that the current search made, and offers it to the rest.

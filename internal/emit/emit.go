@@ -37,9 +37,6 @@ type Emitter struct {
 
 	// Code is the result of Emit.
 	Code dex.Code
-	// Spills counts the moves in Code that only bring a value within an
-	// instruction's reach.
-	Spills int
 
 	f    *mir.Func
 	g    *ssa.Graph
@@ -96,7 +93,7 @@ type extent struct{ from, to int32 }
 
 // Emit fills e.Code from f, whose graph is g. It uses f up.
 func (e *Emitter) Emit(f *mir.Func, g *ssa.Graph) error {
-	e.f, e.g, e.err, e.Spills = f, g, nil, 0
+	e.f, e.g, e.err = f, g, nil
 	e.prepare()
 	e.live.Analyze(f, g)
 	e.span.Reset(&e.live)

@@ -142,7 +142,7 @@ func (e *Emitter) handlerFor(b blockID) blockID {
 	}
 	if e.blocks[b].landing == 0 {
 		origin, n := e.blocks[b].origin, int32(len(e.insns))
-		e.insns = append(e.insns, insn{origin: origin, helper: true})
+		e.insns = append(e.insns, insn{origin: origin})
 		e.blocks[b].landing = blockID(len(e.blocks))
 		e.blocks = append(e.blocks, block{insns: extent{n, n + 1}, origin: origin, taken: noBlock, next: to, shared: true})
 	}

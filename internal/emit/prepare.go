@@ -31,7 +31,7 @@ func (e *Emitter) prepare() {
 	for _, b := range e.g.Order {
 		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
 			e.propagate(v)
-			copies = copies || f.Insts[v].Op == mir.Copy
+			copies = copies || f.Insts[v].Op == mir.Copy || f.Insts[v].Op == mir.Narrow
 		}
 	}
 	if copies {
@@ -69,10 +69,22 @@ func (e *Emitter) propagate(v mir.Value) {
 		return
 	}
 	for i, a := range f.Args(v) {
-		a = e.source(a)
+		if a = e.source(a); e.truncatesAnyway(v, i, a) {
+			a = f.Arg(a, 0)
+		}
 		f.Args(v)[i], e.values[a].used = a, true
 	}
 	e.chooseForm(v)
+}
+
+// truncatesAnyway reports whether v is a store that does for itself what the
+// Narrow a does to its value. Dalvik's verifier wants the Narrow all the same.
+func (e *Emitter) truncatesAnyway(v mir.Value, i int, a mir.Value) bool {
+	f := e.f
+	store, narrow := &f.Insts[v], &f.Insts[a]
+	return narrow.Op == mir.Narrow && store.Op.IsStore() && store.Kind == narrow.Kind && i == len(f.Args(v))-1 &&
+		e.MinAPI > Dalvik && !e.values[a].inPhi && !e.values[f.Arg(a, 0)].inPhi &&
+		(store.Op != mir.PutElem || f.Insts[e.values[f.Arg(v, 0)].same].Class != 0)
 }
 
 // source returns the value to read instead of v.
@@ -107,7 +119,7 @@ func (e *Emitter) removeCopies() {
 	for _, b := range slices.Backward(e.g.Order) {
 		for v := f.Blocks[b].Last; v != mir.NoValue; v = f.Insts[v].Prev {
 			switch {
-			case f.Insts[v].Op != mir.Copy:
+			case f.Insts[v].Op != mir.Copy && f.Insts[v].Op != mir.Narrow:
 			case e.values[v].used:
 				e.values[f.Arg(v, 0)].used = true
 			default:

@@ -16,7 +16,6 @@ type insn struct {
 	origin mir.Value // the instruction that it is, or is emitted for
 	pc     uint32
 	writes uint8 // how many registers, from A
-	helper bool  // it only moves or loads a value for its origin
 }
 
 // selectAll turns each block into Dalvik instructions.
@@ -55,21 +54,17 @@ func (e *Emitter) selectAll() {
 	}
 }
 
-// selectLoads emits the loads in front of v. An early copy comes first: its
-// source may be about to be overwritten.
+// selectLoads emits the loads in front of v, and the arms that were hoisted there.
 func (e *Emitter) selectLoads(v mir.Value) {
 	for i := e.values[v].loads; i != 0; i = e.loads[i].next {
-		switch l := e.loads[i]; {
-		case l.reg < 0:
-			e.selectInstruction(l.value)
-			for j := len(e.insns) - 1; j >= 0 && e.insns[j].origin == l.value; j-- {
-				e.insns[j].origin, e.insns[j].helper = v, true
-			}
-		case e.f.Insts[l.value].Op != mir.Const:
-			e.Spills++
-			fallthrough
-		default:
+		l, start := e.loads[i], len(e.insns)
+		if l.reg >= 0 {
 			e.put(v, int(l.reg), l.value)
+			continue
+		}
+		e.selectInstruction(l.value)
+		for j := range e.insns[start:] {
+			e.insns[start+j].origin = v
 		}
 	}
 }
@@ -79,24 +74,23 @@ func (e *Emitter) name(reg int) uint16 { return e.frame.number[reg] }
 func (e *Emitter) operand(v mir.Value, i int) uint16 { return e.name(e.operandReg(v, i)) }
 
 // add emits an instruction that writes no register.
-func (e *Emitter) add(origin mir.Value, in dex.Insn) *insn {
+func (e *Emitter) add(origin mir.Value, in dex.Insn) {
 	if n := len(e.insns); n > 0 && e.needsNopBefore(&e.insns[n-1].Insn, &in) {
-		e.insns = append(e.insns, insn{origin: origin, helper: true})
+		e.insns = append(e.insns, insn{origin: origin})
 	}
 	e.insns = append(e.insns, insn{Insn: in, origin: origin})
-	return &e.insns[len(e.insns)-1]
 }
 
 // write emits an instruction that puts x in its register A.
-func (e *Emitter) write(origin mir.Value, in dex.Insn, x mir.Value) *insn {
-	out, width := e.add(origin, in), e.f.Insts[x].Type.Width()
-	out.writes = uint8(width)
+func (e *Emitter) write(origin mir.Value, in dex.Insn, x mir.Value) {
+	width := e.f.Insts[x].Type.Width()
+	e.add(origin, in)
+	e.insns[len(e.insns)-1].writes = uint8(width)
 	if in.A > 0 && e.f.Insts[e.holds[in.A-1]].Type.IsWide() {
 		e.holds[in.A-1] = mir.NoValue
 	}
 	e.holds[int(in.A)+width-1] = mir.NoValue
 	e.holds[in.A] = e.values[x].same
-	return out
 }
 
 // put brings x into a register, from its web or as a constant.
@@ -107,7 +101,7 @@ func (e *Emitter) put(origin mir.Value, reg int, x mir.Value) {
 		e.move(origin, dst, e.name(int(e.webOf(x).reg)), x)
 	case e.holds[dst] == e.values[x].same:
 	case dst < reach8:
-		e.write(origin, constInsn(dst, in), x).helper = origin != x
+		e.write(origin, constInsn(dst, in), x)
 	default:
 		e.fail(fmt.Errorf("%w: a constant argument above v255", mir.ErrLimit))
 	}
@@ -131,7 +125,7 @@ func (e *Emitter) move(origin mir.Value, dst, src uint16, x mir.Value) {
 	} else if dst >= reach4 || src >= reach4 {
 		op += dex.MoveFrom16 - dex.Move
 	}
-	e.write(origin, dex.Insn{Op: op, A: dst, B: src}, x).helper = e.f.Insts[origin].Op != mir.Copy
+	e.write(origin, dex.Insn{Op: op, A: dst, B: src}, x)
 }
 
 func (e *Emitter) isConstructedBefore(object, v mir.Value) bool {
@@ -183,7 +177,6 @@ func (e *Emitter) result(v mir.Value, in dex.Insn) {
 	in.A = e.name(reg)
 	e.write(v, in, v)
 	if e.values[v].temp != 0 && len(e.live.Uses(v)) > 0 {
-		e.Spills++
 		e.move(v, e.name(int(e.webOf(v).reg)), in.A, v)
 	}
 }

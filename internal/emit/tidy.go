@@ -65,7 +65,7 @@ func (e *Emitter) destination(b blockID) blockID {
 	for steps := 0; e.blocks[end].isJump() && e.blocks[end].isEmpty(); steps++ {
 		if end = e.blocks[end].next; steps > len(e.blocks) {
 			e.blocks[end].shared, e.blocks[end].insns = true, extent{int32(len(e.insns)), int32(len(e.insns) + 1)}
-			e.insns = append(e.insns, insn{origin: e.blocks[end].origin, helper: true}) // an endless loop of nothing
+			e.insns = append(e.insns, insn{origin: e.blocks[end].origin}) // an endless loop of nothing
 			return end
 		}
 	}
