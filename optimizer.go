@@ -140,6 +140,9 @@ func (o *optimizer) rewrite() error {
 
 func (o *optimizer) emit() error {
 	o.rewrites[gvn.ShortenedIdiom] = int32(o.shortener.Apply(&o.Func, &o.Graph, o.job.units[o.id.Unit].idioms))
+	if !o.job.ReemitAll && !o.isFaster() && emit.IsTight(&o.Func, &o.Graph) {
+		return errNoGain
+	}
 	err := o.emitter.Emit(&o.Func, &o.Graph)
 	if err == nil {
 		o.Code = &o.emitter.Code

@@ -26,6 +26,7 @@ type localsBuilder struct {
 	steady  []bool           // by input register: a parameter that needs no following
 	written []bool           // by output register
 	stays   []stay
+	latest  []int32 // by variable: one more than its latest stay
 	params  int
 
 	block  mir.BlockID
@@ -39,9 +40,12 @@ type stay struct {
 	name     int32
 }
 
+// place orders stays by register and start. The empty one with which a parameter starts comes first.
+func (s stay) place() uint64 { return uint64(s.reg)<<33 | uint64(s.from)<<1 | uint64(min(s.to, 1)) }
+
 func (l *localsBuilder) build(e *Emitter, builder *ssa.Builder, events []dex.LocalEvent) []dex.LocalEvent {
 	f := e.f
-	l.e, l.names, l.active, l.stays = e, l.names[:0], l.active[:0], l.stays[:0]
+	l.e, l.names, l.active, l.stays, l.latest = e, l.names[:0], l.active[:0], l.stays[:0], l.latest[:0]
 	l.written = buf.Zeroed(l.written, int(e.Code.Registers))
 	for i := range e.insns {
 		for half := range e.insns[i].writes {
@@ -61,7 +65,9 @@ func (l *localsBuilder) build(e *Emitter, builder *ssa.Builder, events []dex.Loc
 		if in.Block != l.block {
 			l.enter(in.Block, builder)
 		}
-		l.advance(v)
+		if len(old) > 0 && old[0].PC <= in.PC {
+			l.advance(in.PC)
+		}
 		for ; len(old) > 0 && old[0].PC <= in.PC && in.Block != mir.Entry; old = old[1:] {
 			if event := old[0]; int(event.Reg) < registers && l.steady[event.Reg] {
 				event.Reg = uint32(e.Code.Registers - f.Source.Registers + uint16(event.Reg))
@@ -70,7 +76,7 @@ func (l *localsBuilder) build(e *Emitter, builder *ssa.Builder, events []dex.Loc
 				l.apply(event)
 			}
 		}
-		if in.Flags&mir.InRegister != 0 && e.g.Reachable(in.Block) {
+		if in.Flags&mir.InRegister != 0 {
 			l.assign(v)
 		}
 	}
@@ -174,10 +180,9 @@ func (l *localsBuilder) end() int32 {
 	return l.e.blocks[l.block].insns.to
 }
 
-// advance moves the cursor past the output for the instructions before v.
-func (l *localsBuilder) advance(v mir.Value) {
-	e := l.e
-	for end := l.end(); l.cursor < end && e.f.Insts[e.insns[l.cursor].origin].PC < e.f.Insts[v].PC; {
+// advance moves the cursor past the output for the instructions before a pc.
+func (l *localsBuilder) advance(pc uint32) {
+	for e, end := l.e, l.end(); l.cursor < end && e.f.Insts[e.insns[l.cursor].origin].PC < pc; {
 		l.cursor++
 	}
 }
@@ -187,11 +192,9 @@ func (l *localsBuilder) assign(v mir.Value) {
 	if in.Op == mir.Param || l.cursor < 0 {
 		return
 	}
-	for end := l.end(); l.cursor < end && l.e.f.Insts[l.e.insns[l.cursor].origin].PC == in.PC; {
-		l.cursor++
-	}
 	for reg := max(int(in.Reg)-1, 0); reg < int(in.Reg)+in.Type.Width(); reg++ {
-		if l.named[reg] != 0 {
+		if l.named[reg] != 0 && (reg >= int(in.Reg) || l.e.f.Insts[l.held[reg]].Type.IsWide()) {
+			l.advance(in.PC + 1)
 			l.close(uint32(reg), l.cursor, false)
 			l.open[reg] = l.cursor
 		}
@@ -202,7 +205,7 @@ func (l *localsBuilder) assign(v mir.Value) {
 // close records where the value of an input register has been since it was opened.
 func (l *localsBuilder) close(reg uint32, until int32, toBlockEnd bool) {
 	e, from, v := l.e, l.open[reg], l.held[reg]
-	if l.block == mir.NoBlock || l.cursor < 0 || v == mir.NoValue {
+	if l.block == mir.NoBlock || l.cursor < 0 || v == mir.NoValue || from == until && !toBlockEnd {
 		return
 	}
 	out := &e.blocks[l.block]
@@ -234,7 +237,13 @@ func (l *localsBuilder) close(reg uint32, until int32, toBlockEnd bool) {
 		return // the parameter keeps its register
 	}
 	s.reg = uint32(where)
+	l.latest = buf.Extend(l.latest, len(l.names)+1)
+	if i := l.latest[s.name] - 1; i >= 0 && l.stays[i].reg == s.reg && l.stays[i].to == s.from {
+		l.stays[i].to = s.to
+		return
+	}
 	l.stays = append(l.stays, s)
+	l.latest[s.name] = int32(len(l.stays))
 }
 
 // locate returns a register that holds v just before an instruction, or -1.
@@ -259,7 +268,10 @@ func (l *localsBuilder) locate(v, before mir.Value) int {
 // can have one variable at a time; the one that was there first keeps it.
 func (l *localsBuilder) events(events []dex.LocalEvent) []dex.LocalEvent {
 	slices.SortFunc(l.stays, func(a, b stay) int {
-		return cmp.Or(cmp.Compare(a.reg, b.reg), cmp.Compare(a.from, b.from), cmp.Compare(min(a.to, 1), min(b.to, 1)), cmp.Compare(a.name, b.name))
+		if x, y := a.place(), b.place(); x != y {
+			return cmp.Compare(x, y)
+		}
+		return int(a.name - b.name)
 	})
 	size := l.e.blocks[l.e.layout[len(l.e.layout)-1]].endPC
 	for i := 0; i < len(l.stays); {
