@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/dexopt/dexopt"
 	"github.com/dexopt/dexopt/dex/apk"
 	"github.com/dexopt/dexopt/internal/names"
+	"github.com/dexopt/dexopt/mir/target"
 )
 
 // inputFlags are the flags with which every command reads an app.
@@ -26,20 +28,20 @@ type inputFlags struct {
 	jobs       int
 }
 
-var targets = []string{"arm", "arm64", "x86", "x86_64"}
+const targetNames = "arm, arm64, x86, x86_64"
 
 // register adds the flags to cmd, whose first argument is the app.
 func (f *inputFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.libs, "lib", nil, "a `FILE` of classes that the app is compiled against, such as android.jar (repeatable)")
-	flags.StringVar(&f.target, "target", "arm64", "the processor `T` that checks are counted for: "+strings.Join(targets, ", "))
+	flags.StringVar(&f.target, "target", "arm64", "the processor `T` that checks are counted for: "+targetNames)
 	flags.BoolVar(&f.trustFinal, "trust-final", false, "assume that only constructors change final fields")
 	flags.StringArrayVar(&f.only, "only", nil, "work only on the methods that match `GLOB` (repeatable)")
 	flags.StringArrayVar(&f.skip, "skip", nil, "leave out the methods that match `GLOB` (repeatable)")
 	flags.IntVarP(&f.jobs, "jobs", "j", 0, "use `N` workers (default one per core)")
 	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("target", cobra.FixedCompletions(targets, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("target", cobra.FixedCompletions(strings.Split(targetNames, ", "), cobra.ShellCompDirectiveNoFileComp))
 	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
@@ -50,12 +52,40 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 
 // check reports bad usage of the flags. It belongs in PreRunE.
 func (f *inputFlags) check() error {
-	switch {
-	case !slices.Contains(targets, f.target):
-		return fmt.Errorf("unknown --target %q: want one of %s", f.target, strings.Join(targets, ", "))
-	case f.jobs < 0:
+	if f.jobs < 0 {
 		return errors.New("-j cannot be negative")
 	}
+	_, err := target.Parse(f.target)
+	return err
+}
+
+// checkNamed refuses flags that were given an empty file name. An unset variable
+// in a build script must not quietly turn signing or an output off.
+func checkNamed(cmd *cobra.Command, flags ...string) error {
+	for _, name := range flags {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s needs the name of a file", name)
+		}
+	}
+	return nil
+}
+
+// A minAPIFlag is --min-api. It is 0 unless it was given.
+type minAPIFlag int
+
+func (f *minAPIFlag) register(cmd *cobra.Command) {
+	cmd.Flags().Var(f, "min-api", "the oldest API level `N` that the app runs on (default from D8's or R8's marker)")
+}
+
+func (f *minAPIFlag) String() string { return strconv.Itoa(int(*f)) }
+func (f *minAPIFlag) Type() string   { return "int" }
+
+func (f *minAPIFlag) Set(text string) error {
+	level, err := strconv.Atoi(text)
+	if err != nil || level < 1 {
+		return errors.New("want an API level, such as 21")
+	}
+	*f = minAPIFlag(level)
 	return nil
 }
 

@@ -57,7 +57,7 @@ holds DEX files. The result behaves exactly as the input did.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(optimizeCommand(), analyzeCommand())
+	root.AddCommand(optimizeCommand(), explainCommand(), analyzeCommand())
 	return root
 }
 

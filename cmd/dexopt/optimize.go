@@ -6,19 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dexopt/dexopt"
 	"github.com/dexopt/dexopt/dex/apk"
 	"github.com/dexopt/dexopt/internal/output"
+	"github.com/dexopt/dexopt/internal/report"
 	"github.com/dexopt/dexopt/internal/sign"
 )
 
 type optimizeFlags struct {
 	inputFlags
 	out, mapping, mappingOut, report string
-	minAPI                           int
+	minAPI                           minAPIFlag
 	key                              sign.Options
 	json, reemitAll                  bool
 }
@@ -46,7 +48,7 @@ unless --ks is given. The outputs appear together or not at all; OUT may be IN.`
 	flags.StringVarP(&f.out, "output", "o", "", "write the app to `OUT` (required)")
 	f.register(cmd)
 	flags.Lookup("target").Usage = "accepted as for the other commands; the output runs on every processor, whatever `T` is"
-	flags.IntVar(&f.minAPI, "min-api", 0, "the oldest API level `N` that the app runs on (default from D8's or R8's marker)")
+	f.minAPI.register(cmd)
 	flags.StringVar(&f.mapping, "mapping", "", "R8's mapping `FILE` for the input, to compose with --mapping-out")
 	flags.StringVar(&f.mappingOut, "mapping-out", "", "let line numbers move, and write the `FILE` that retrace then needs")
 	flags.StringVar(&f.key.KeyStore, "ks", "", "sign with the key store `FILE`, by apksigner or, for an AAB or JAR, jarsigner")
@@ -62,11 +64,8 @@ unless --ks is given. The outputs appear together or not at all; OUT may be IN.`
 }
 
 func (f *optimizeFlags) check(cmd *cobra.Command, _ []string) error {
-	// An unset variable in a build script must not quietly turn signing or a mapping off.
-	for _, name := range []string{"output", "mapping", "mapping-out", "ks", "report"} {
-		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
-			return fmt.Errorf("--%s needs the name of a file", name)
-		}
+	if err := checkNamed(cmd, "output", "mapping", "mapping-out", "ks", "report"); err != nil {
+		return err
 	}
 	switch {
 	case f.out == "":
@@ -75,8 +74,6 @@ func (f *optimizeFlags) check(cmd *cobra.Command, _ []string) error {
 		return errors.New("--mapping needs --mapping-out; without that, line numbers are kept and the old mapping stays valid")
 	case f.key.KeyStore == "" && f.key != sign.Options{}:
 		return errors.New("--ks-key-alias, --ks-pass, --key-pass and --ks-type need --ks")
-	case cmd.Flags().Changed("min-api") && f.minAPI < 1:
-		return errors.New("--min-api must be at least 1")
 	}
 	return f.inputFlags.check()
 }
@@ -87,7 +84,7 @@ func (f *optimizeFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer in.Close()
-	in.options.MinAPI, in.options.ReemitAll, in.options.WriteMapping = f.minAPI, f.reemitAll, f.mappingOut != ""
+	in.options.MinAPI, in.options.ReemitAll, in.options.WriteMapping = int(f.minAPI), f.reemitAll, f.mappingOut != ""
 	if in.options.Mapping, err = readMapping(f.mapping); err != nil {
 		return err
 	}
@@ -164,6 +161,11 @@ func (f *optimizeFlags) produce(ctx context.Context, in *input, out outputs) (*d
 	line := newProgress()
 	defer line.stage("")
 	in.options.Progress = line.count
+	var collector *report.Collector
+	if out.report != nil {
+		collector = report.New(in.App)
+		in.options.Observe = collector.Observe
+	}
 	result, err := in.Optimize(ctx, in.options)
 	if errors.Is(err, dexopt.ErrMapping) && f.mapping != "" {
 		return nil, inFile(f.mapping, err)
@@ -174,6 +176,9 @@ func (f *optimizeFlags) produce(ctx context.Context, in *input, out outputs) (*d
 	err = out.app.Write(ctx, result.Write)
 	if err == nil && out.mapping != nil {
 		err = out.mapping.Write(ctx, result.WriteMapping)
+	}
+	if err == nil && out.report != nil {
+		err = out.report.Write(ctx, func(w io.Writer) error { return collector.Write(w, filepath.Base(in.path), result) })
 	}
 	if err == nil && out.signer != nil {
 		line.stage("signing")

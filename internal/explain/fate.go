@@ -1,0 +1,208 @@
+package explain
+
+import (
+	"fmt"
+
+	"github.com/dexopt/dexopt"
+	"github.com/dexopt/dexopt/gvn"
+	"github.com/dexopt/dexopt/mir"
+	"github.com/dexopt/dexopt/mir/target"
+)
+
+// A Note is a verdict on an instruction or on one of its checks, with the reason.
+type Note struct {
+	Verdict string // such as "removed" or "null check stays"
+	Why     string
+	Good    bool // something was gained or proved
+}
+
+// A fate is what has become of an instruction of the bytecode so far.
+type fate struct {
+	seen, goes bool
+	pc         uint32
+	label      Label
+	change     Note   // if it was rewritten
+	stays      string // why not, if it is a load, a store or a cast
+	checks     []Note
+}
+
+// judge records, after each round of numbering, what is known of the instructions still there.
+func (s *Method) judge(m *dexopt.Method, t *target.Target) {
+	f := &m.Func
+	if s.rounds == 1 {
+		s.fates = make([]fate, len(f.Insts))
+	}
+	j := newJudge(m, t)
+	for _, b := range m.Graph.Order {
+		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
+			if int(v) < len(s.fates) && isFromBytecode(&f.Insts[v], s.rounds) {
+				s.judgeOne(j, v)
+			}
+			j.pass(v)
+		}
+	}
+}
+
+func isFromBytecode(in *mir.Inst, round int) bool {
+	switch in.Op {
+	case mir.Param, mir.Phi, mir.Try, mir.Goto:
+		return false
+	case mir.Copy, mir.Const:
+		return round == 1
+	}
+	return true
+}
+
+func (s *Method) judgeOne(j *judge, v mir.Value) {
+	in, fate := &j.Func.Insts[v], &s.fates[v]
+	fate.seen, fate.pc, fate.label = true, in.PC, s.labels.byValue[v]
+	if !j.Analysis.Reachable(in.Block) {
+		fate.neverRuns()
+		return
+	}
+	switch fate.checks = j.checks(v); {
+	case in.Op.IsLoad():
+		fate.stays = j.load(v) + j.ordering(v)
+	case in.Op.IsStore():
+		fate.stays = j.store(v) + j.ordering(v)
+	case in.Op == mir.Length:
+		fate.stays = j.twin(v, "it is the first use of this array's length on some path")
+	case in.Op == mir.Cast:
+		fate.stays = j.cast(v)
+	}
+}
+
+func (f *fate) neverRuns() {
+	f.goes, f.change, f.checks = true, Note{"removed", "it never runs", true}, nil
+}
+
+// noteChanges records what a round of rewriting did.
+func (s *Method) noteChanges(m *dexopt.Method) {
+	f := &m.Func
+	changed := map[mir.Value]bool{}
+	for _, c := range m.Changes {
+		changed[c.Value] = c.Rewrite != gvn.ThreadedBranch
+		if int(c.Value) >= len(s.fates) || !s.fates[c.Value].seen || s.fates[c.Value].goes {
+			continue
+		}
+		fate := &s.fates[c.Value]
+		fate.change = describeChange(f, c)
+		fate.goes = c.Rewrite != gvn.ReusedResult && c.Rewrite != gvn.ThreadedBranch
+	}
+	left := map[mir.Value]bool{}
+	for _, b := range s.Stages[len(s.Stages)-1].Blocks {
+		for _, in := range b.Insts {
+			left[in.Value] = true
+		}
+	}
+	for _, b := range s.Stages[len(s.Stages)-2].Blocks {
+		for i, in := range b.Insts {
+			b.Insts[i].Goes = changed[in.Value] || !left[in.Value]
+			if int(in.Value) < len(s.fates) && !m.Graph.Reachable(b.ID) && s.fates[in.Value].seen && !s.fates[in.Value].goes {
+				s.fates[in.Value].neverRuns()
+			}
+		}
+	}
+}
+
+func describeChange(f *mir.Func, c gvn.Change) Note {
+	note := Note{Verdict: "removed", Why: DescribeRewrite(c.Rewrite), Good: true}
+	switch c.Rewrite {
+	case gvn.Folded:
+		note.Verdict = "folded"
+		if in := &f.Insts[c.Value]; in.Op == mir.Const {
+			note.Why = fmt.Sprint("its value is always ", in.Const())
+		}
+	case gvn.ReusedValue, gvn.ReusedLoad, gvn.ReusedCall:
+		note.Why = "its value is at hand from " + origin(f, c.By)
+	case gvn.ReusedResult:
+		note.Verdict, note.Why = "result reused", "the call stays, but its result is at hand from "+origin(f, c.By)
+	case gvn.RemovedCast:
+		note.Why = "it cannot fail, and " + origin(f, c.By) + " has the type already"
+	case gvn.HoistedValue:
+		note.Verdict = "hoisted"
+	case gvn.ThreadedBranch:
+		note.Verdict = "bypassed"
+	}
+	return note
+}
+
+// origin names the instruction that defines v.
+func origin(f *mir.Func, v mir.Value) string {
+	switch in := &f.Insts[f.Original(v)]; {
+	case in.Op == mir.Param:
+		return "a parameter"
+	case in.Op == mir.Phi:
+		return "the paths that meet at " + hex(f.Blocks[in.Block].PC)
+	default:
+		return instruction(in)
+	}
+}
+
+func instruction(in *mir.Inst) string {
+	noun := "instruction"
+	switch {
+	case in.Op.IsLoad() || in.Op == mir.Length:
+		noun = "load"
+	case in.Op.IsStore() || in.Op == mir.FillArray:
+		noun = "store"
+	case in.Op == mir.Invoke:
+		noun = "call"
+	case in.Op == mir.Cast:
+		noun = "cast"
+	case in.Op == mir.If:
+		noun = "branch"
+	case in.Op == mir.New || in.Op == mir.NewArray || in.Op == mir.NewFilled:
+		noun = "allocation"
+	}
+	return "the " + noun + " at " + hex(in.PC)
+}
+
+func (s *Method) notes(f fate) (notes []Note) {
+	if change := f.change; change.Verdict != "" {
+		if s.Reason != dexopt.Rewritten {
+			change.Verdict = "not applied (" + change.Verdict + ")"
+		}
+		notes = append(notes, change)
+	} else if f.stays != "" {
+		notes = append(notes, Note{Verdict: "stays", Why: f.stays})
+	}
+	return append(notes, f.checks...)
+}
+
+// DescribeRewrite says why a rewrite of some kind is right.
+func DescribeRewrite(r gvn.Rewrite) string {
+	switch r {
+	case gvn.Folded:
+		return "its value is a constant"
+	case gvn.ReusedValue:
+		return "an earlier operation computed the same"
+	case gvn.ReusedLoad:
+		return "the location's value is at hand"
+	case gvn.ReusedCall:
+		return "an earlier call returned the same"
+	case gvn.ReusedResult:
+		return "the call stays, but its result is at hand"
+	case gvn.RemovedCast:
+		return "the cast cannot fail"
+	case gvn.MergedPhi:
+		return "two variables are equal where paths meet"
+	case gvn.JoinedValue:
+		return "every path here has its value already"
+	case gvn.HoistedValue:
+		return "it is computed once, above a loop or a branch"
+	case gvn.SameStore:
+		return "the location holds this value already"
+	case gvn.DeadStore:
+		return "it is overwritten before anything can see it"
+	case gvn.DeadCall:
+		return "the call does nothing that is used"
+	case gvn.DeadCode:
+		return "its result is unused, and it cannot throw"
+	case gvn.DecidedBranch:
+		return "the branch always goes one way"
+	case gvn.ThreadedBranch:
+		return "a path that settles the branch now goes round it"
+	}
+	return r.String()
+}
