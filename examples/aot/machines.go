@@ -1,0 +1,81 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/dexopt/dexopt/mir"
+	"github.com/dexopt/dexopt/mir/target"
+)
+
+// A machine is assembly templates. Every value lives in a stack slot, and is
+// worked on in the registers A, B and C, whose names depend on its width. Every
+// field and element takes eight bytes, after a header that holds the length.
+type machine struct {
+	narrow, wide *strings.Replacer
+	conditions   [mir.Always]string
+	operations   map[mir.Op]string // A = A op B
+	truncate     map[mir.Kind]string
+
+	header, footer, enter, leave     string
+	constant, longConstant           string
+	load, store, parameter           string // of stack slots
+	jump, branch, call, allocate     string
+	element, get, put                string // of what A points to; C is stored
+	acquire, release                 string
+	fence, storeFence, overflowGuard string
+	unsignedGe                       string
+}
+
+var machines = map[*target.Target]*machine{
+	target.Arm64: {
+		narrow:     strings.NewReplacer("A", "w0", "B", "w1", "C", "w2"),
+		wide:       strings.NewReplacer("A", "x0", "B", "x1", "C", "x2"),
+		conditions: [...]string{mir.Lt: "lt", mir.Le: "le", mir.Eq: "eq", mir.Ne: "ne", mir.Ge: "ge", mir.Gt: "gt"},
+		operations: map[mir.Op]string{
+			mir.Add: "add A, A, B", mir.Sub: "sub A, A, B", mir.Mul: "mul A, A, B",
+			mir.Div: "sdiv A, A, B", mir.Rem: "sdiv C, A, B; msub A, C, B, A",
+			mir.And: "and A, A, B", mir.Or: "orr A, A, B", mir.Xor: "eor A, A, B",
+			mir.Shl: "lsl A, A, B", mir.Shr: "asr A, A, B", mir.Ushr: "lsr A, A, B",
+			mir.Neg: "neg A, A", mir.Not: "mvn A, A", mir.Convert: "sxtw x0, w0",
+			mir.Cmp: "cmp x0, x1; cset w0, gt; csinv w0, w0, wzr, ge",
+		},
+		truncate: map[mir.Kind]string{mir.KindBoolean: "uxtb w0, w0", mir.KindByte: "sxtb w0, w0", mir.KindChar: "uxth w0, w0", mir.KindShort: "sxth w0, w0"},
+
+		header: "aot_main: stp x29, x30, [sp, #-16]!; str x0, [sp, #-16]!; bl m0; add sp, sp, #16; ldp x29, x30, [sp], #16; ret",
+		footer: ".ltorg",
+		enter:  "stp x29, x30, [sp, #-16]!; mov x29, sp; mov x0, #%d; sub sp, sp, x0",
+		leave:  "mov sp, x29; ldp x29, x30, [sp], #16; ret",
+
+		constant: "mov %s, #%d", longConstant: "ldr %s, =%d",
+		load: "ldr %s, [sp, #%d]", store: "str A, [sp, #%d]", parameter: "ldr A, [x29, #%d]",
+		jump: "b %s", branch: "b.%s %s", call: "bl %s", allocate: "bl aot_new",
+		element: "add x0, x0, w1, uxtw #3", get: "ldr %s, [x0, #%d]", put: "str C, [x0, #%d]",
+		acquire: "add x0, x0, #%[2]d; ldar %[1]s, [x0]", release: "add x0, x0, #%d; stlr C, [x0]",
+		fence: "dmb ish", storeFence: "dmb ishst", unsignedGe: "hs",
+	},
+	target.X86_64: {
+		narrow:     strings.NewReplacer("A", "eax", "B", "ecx", "C", "edx", "EXTEND", "cdq"),
+		wide:       strings.NewReplacer("A", "rax", "B", "rcx", "C", "rdx", "EXTEND", "cqo"),
+		conditions: [...]string{mir.Lt: "l", mir.Le: "le", mir.Eq: "e", mir.Ne: "ne", mir.Ge: "ge", mir.Gt: "g"},
+		operations: map[mir.Op]string{
+			mir.Add: "add A, B", mir.Sub: "sub A, B", mir.Mul: "imul A, B",
+			mir.Div: "EXTEND; idiv B", mir.Rem: "EXTEND; idiv B; mov A, C",
+			mir.And: "and A, B", mir.Or: "or A, B", mir.Xor: "xor A, B",
+			mir.Shl: "shl A, cl", mir.Shr: "sar A, cl", mir.Ushr: "shr A, cl",
+			mir.Neg: "neg A", mir.Not: "not A", mir.Convert: "cdqe",
+			mir.Cmp: "cmp rax, rcx; setg al; setl cl; sub al, cl; movsx eax, al",
+		},
+		truncate: map[mir.Kind]string{mir.KindBoolean: "movzx eax, al", mir.KindByte: "movsx eax, al", mir.KindChar: "movzx eax, ax", mir.KindShort: "cwde"},
+
+		header: ".intel_syntax noprefix; aot_main: push rdi; call m0; pop rdi; ret",
+		enter:  "push rbp; mov rbp, rsp; sub rsp, %d",
+		leave:  "leave; ret",
+
+		constant: "mov %s, %d", longConstant: "mov %s, %d",
+		load: "mov %s, [rsp+%d]", store: "mov [rsp+%d], A", parameter: "mov A, [rbp+%d]",
+		jump: "jmp %s", branch: "j%s %s", call: "call %s", allocate: "mov edi, eax; call aot_new",
+		element: "mov ecx, ecx; lea rax, [rax+rcx*8]", get: "mov %s, [rax+%d]", put: "mov [rax+%d], C",
+		fence: "lock add dword ptr [rsp], 0", unsignedGe: "ae",
+		overflowGuard: "cmp B, -1; jne 1f; neg A; neg B; 1:", // x / -1 is -x / 1
+	},
+}
