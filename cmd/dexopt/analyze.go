@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -71,8 +72,11 @@ func (f *analyzeFlags) run(cmd *cobra.Command, args []string) error {
 
 // encode is for values that JSON can always represent.
 func encode(value any) []byte {
-	text, _ := json.Marshal(value)
-	return text
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // every method's name has a ">"
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(text.Bytes())
 }
 
 // A tally is how many sites of some kind there are, and how many the facts leave.
@@ -89,7 +93,7 @@ type totals struct {
 	checks        [7]tally
 	needs         [target.NumNeeds]tally
 	loads, stores tally
-	reusable      tally // Left is those that are better computed again
+	repeats       tally // values with a leader; Left is those that are better computed again
 	methods       int
 	skipped       [dexopt.NumReasons]int
 }
@@ -113,7 +117,7 @@ func (t *tally) count(left bool) {
 type analysis struct {
 	target *target.Target
 	json   bool
-	sites  sync.Pool // of *worksheet
+	sheets sync.Pool // of *worksheet
 
 	mu sync.Mutex
 	totals
@@ -138,11 +142,11 @@ type site struct {
 }
 
 func (a *analysis) visit(m *dexopt.Method) error {
-	w, _ := a.sites.Get().(*worksheet)
+	w, _ := a.sheets.Get().(*worksheet)
 	if w == nil {
 		w = new(worksheet)
 	}
-	defer a.sites.Put(w)
+	defer a.sheets.Put(w)
 	if w.gather(m, a.target); a.json {
 		w.describe(m)
 	}
@@ -169,6 +173,10 @@ func (w *worksheet) gather(m *dexopt.Method, t *target.Target) {
 			} else {
 				s.needs, s.reuse = m.Needs(v, t), s.Redundant && m.Reuses(v, t)
 			}
+			if s.plain&(target.NullFault|target.NullTest) == 0 {
+				// The helpers for throw and monitors test for null; compiled code has no check there.
+				s.Checks, s.Left = s.Checks&^lvn.NullCheck, s.Left&^lvn.NullCheck
+			}
 			if s.Checks&reportedChecks != 0 || s.plain != 0 || s.Redundant {
 				w.sites = append(w.sites, s)
 			}
@@ -190,7 +198,7 @@ func (t *totals) add(m *dexopt.Method, sites []site) {
 			t.stores.count(!s.Redundant && !s.dead)
 		}
 		if s.Redundant && s.Leader != mir.NoValue && !s.IsConst && m.Func.Insts[s.value].Op != mir.Cast {
-			t.reusable.count(!s.reuse)
+			t.repeats.count(!s.reuse)
 		}
 	}
 }
@@ -277,18 +285,18 @@ func appendSet[Set ~uint8 | ~uint16](text []byte, key string, set Set, names []s
 
 // An analysisReport is the totals in their documented JSON form.
 type analysisReport struct {
-	Checks     map[string]tally `json:"checks"`
-	Loads      tally            `json:"loads"`
-	Stores     tally            `json:"stores"`
-	Recomputed tally            `json:"recomputed"`
-	Needs      map[string]tally `json:"needs"`
-	Analyzed   int              `json:"analyzed"`
-	Skipped    map[string]int   `json:"skipped"`
+	Checks   map[string]tally `json:"checks"`
+	Loads    tally            `json:"loads"`
+	Stores   tally            `json:"stores"`
+	Repeats  tally            `json:"repeats"`
+	Needs    map[string]tally `json:"needs"`
+	Analyzed int              `json:"analyzed"`
+	Skipped  map[string]int   `json:"skipped"`
 }
 
 func (t *totals) report() analysisReport {
 	r := analysisReport{
-		Checks: map[string]tally{}, Loads: t.loads, Stores: t.stores, Recomputed: t.reusable,
+		Checks: map[string]tally{}, Loads: t.loads, Stores: t.stores, Repeats: t.repeats,
 		Needs: map[string]tally{}, Analyzed: t.methods, Skipped: map[string]int{},
 	}
 	for i, name := range checkNames() {
@@ -313,7 +321,7 @@ func (a *analysis) printTable(path string) {
 		}
 	}
 	printSection(a.out, "checks", checkNames(), a.checks[:])
-	printSection(a.out, "work", []string{"loads", "stores", "recomputed"}, []tally{a.loads, a.stores, a.reusable})
+	printSection(a.out, "work", []string{"loads", "stores", "repeats"}, []tally{a.loads, a.stores, a.repeats})
 	printSection(a.out, "needs on "+a.target.Name, needNames(), a.needs[:])
 }
 

@@ -38,7 +38,7 @@ const (
 	// OverflowGuard steps round a division of MIN by -1, which would trap.
 	OverflowGuard
 	// RuntimeCall says that a helper does the operation, so it costs the
-	// registers that a call does.
+	// registers that a call does. Those for monitors and throw test for null.
 	RuntimeCall
 	// CardMark tells the collector that a reference was stored.
 	CardMark
@@ -82,9 +82,7 @@ func (t *Target) Needs(f *mir.Func, v mir.Value) Needs {
 		} else if in.Call.HasReceiver() {
 			return NullTest
 		}
-	case mir.MonitorEnter, mir.MonitorExit, mir.Throw:
-		return NullTest | RuntimeCall
-	case mir.ConstHandle, mir.ConstProto:
+	case mir.MonitorEnter, mir.MonitorExit, mir.Throw, mir.ConstHandle, mir.ConstProto:
 		return RuntimeCall
 	case mir.New, mir.NewArray, mir.NewFilled:
 		return RuntimeCall | t.storeFence()
