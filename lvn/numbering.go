@@ -13,6 +13,7 @@ package lvn
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dexopt/dexopt/dex/link"
 	"github.com/dexopt/dexopt/internal/buf"
@@ -118,6 +119,7 @@ func (n *Numbering) Reset(f *mir.Func, g *ssa.Graph, joins Joins) {
 	n.f, n.g, n.joins = f, g, joins
 	n.table.Reset(len(f.Insts))
 	n.values, n.infos = buf.Zeroed(n.values, len(f.Insts)), buf.Zeroed(n.infos, len(f.Insts))
+	n.infos, n.events, n.facts = slices.Grow(n.infos, len(f.Insts)), slices.Grow(n.events[:0], len(f.Insts)), slices.Grow(n.facts[:0], len(f.Insts))
 	n.starts = buf.Zeroed(n.starts, len(f.Blocks))
 	n.choices = append(n.choices[:0], [2]Number{})
 	n.clock, n.pass = 1, 0

@@ -2,6 +2,11 @@ package mir
 
 import "slices"
 
+// Grow makes room for about n more instructions.
+func (f *Func) Grow(n int) {
+	f.Insts, f.args, f.argTypes = slices.Grow(f.Insts, n), slices.Grow(f.args, 2*n), slices.Grow(f.argTypes, 2*n)
+}
+
 // NewBlock adds an empty block for the bytecode at pc.
 func (f *Func) NewBlock(pc uint32) BlockID {
 	f.Blocks = append(f.Blocks, Block{PC: pc})

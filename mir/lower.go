@@ -77,6 +77,7 @@ func (l *Lowerer) Lower(f *Func, p *link.Program, unit *link.Unit, method int) e
 	if err := file.ReadCode(def.CodeOff, &f.Source); err != nil {
 		return fmt.Errorf("%w: %w", ErrIllFormed, err)
 	}
+	f.Grow(f.Source.Insns.Len())
 	l.f, l.code, l.block, l.pc, l.try, l.last, l.err = f, &f.Source, Entry, 0, 0, NoValue, nil
 	if l.findBlocks(); l.err != nil {
 		return l.err

@@ -16,9 +16,6 @@ import (
 // by their gain per slot, and the losers reach their instructions through
 // temporaries. Unused registers are dropped at the end.
 
-// maxFrameWords bounds the memory of a frame.
-const maxFrameWords = 1 << 23
-
 // scratchRegisters is enough temporaries for any one instruction.
 const scratchRegisters = 6
 
@@ -41,13 +38,13 @@ func (e *Emitter) allocate() {
 		}
 	}
 	// With every parameter out of reach, more registers cost nothing.
-	for locals, scratch := peak+peak/2+reach4, 0; locals+ins < reach16; locals, scratch = 2*locals, scratchRegisters {
-		if (locals+ins)/64*e.live.Slots > maxFrameWords {
-			break
-		}
-		if e.color(locals, scratch) {
+	for locals := peak + peak/2 + reach4; locals < reach8; locals *= 2 {
+		if e.color(locals, 0) {
 			return
 		}
+	}
+	if (e.color(reach8, 0) || e.color(reach8, scratchRegisters)) && e.frame.size+e.frame.far < reach16 {
+		return
 	}
 	e.fail(fmt.Errorf("%w: too many values are live at once", mir.ErrLimit))
 }
@@ -156,7 +153,7 @@ func (e *Emitter) color(locals, scratch int) bool {
 		e.windows[i].base = -1
 	}
 	// In a tight frame, ranges go first, while there is a row of free registers.
-	if locals < reach4 && !e.placeWindows() {
+	if (locals < reach4 || locals == reach8) && !e.placeWindows() {
 		return false
 	}
 	for _, id := range e.order {
@@ -176,7 +173,9 @@ func (e *Emitter) color(locals, scratch int) bool {
 func (e *Emitter) homeOf(w *web) int { return e.frame.params + int(w.home) - 1 }
 
 func (e *Emitter) assign(w *web, reg int) {
-	w.reg = int32(reg)
+	if w.reg = int32(reg); reg >= e.frame.size {
+		return
+	}
 	for _, p := range e.pieces(w.ranges) {
 		e.frame.take(reg, int(w.width), p.Range)
 	}
@@ -192,7 +191,9 @@ func (e *Emitter) unassign(w *web) {
 func (e *Emitter) free(w *web, word int) uint64 {
 	var taken uint64
 	for _, p := range e.pieces(w.ranges) {
-		taken |= e.frame.taken(word, p.Range)
+		if taken |= e.frame.taken(word, p.Range); taken == full {
+			return 0
+		}
 	}
 	if word > 0 {
 		return e.frame.starts(word, taken, int(w.width))
@@ -258,7 +259,10 @@ func (e *Emitter) colorHigh(w *web) bool {
 			return true
 		}
 	}
-	return false
+	if e.frame.params == reach8 {
+		e.assign(w, e.frame.addFar(int(w.width)))
+	}
+	return e.frame.params == reach8
 }
 
 // entryMoveCost is what it takes to move a parameter down, in code units.

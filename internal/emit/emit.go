@@ -52,7 +52,6 @@ type Emitter struct {
 	webs     []web
 	ranges   []piece
 	scratch  []ssa.Range
-	active   [2][]piece
 	order    []webID
 	windows  []window
 	masks    []uint64

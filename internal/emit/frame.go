@@ -8,21 +8,35 @@ import (
 )
 
 // A frame records which registers are taken in each slot of a method.
+//
+// Only moves can name a register past v255, so nothing is gained by packing
+// those. A web that needs one gets a far register to itself. Far registers are
+// numbered after the parameters until compact puts them in front.
 type frame struct {
 	size   int // in registers; the parameters are the last
 	params int // the first of them
 	words  int // of one slot's set
 	slots  int
+	far    int // how many far registers there are
 	// scratch is the low registers that only temporaries may have.
 	scratch uint64
 	busy    []uint64 // by word, then slot
-	number  []uint16 // by register: what it is called once unused ones are dropped
+	// coarse is busy for runs of slots, so that a long range is quick to ask about.
+	// It is empty for a short method.
+	coarse []uint64
+	number []uint16 // by register: what it is called once unused ones are dropped
 }
+
+const run = 64
 
 func (fr *frame) reset(locals, ins, slots int) {
 	fr.size, fr.params, fr.slots = locals+ins, locals, slots
-	fr.words = fr.size/64 + 1
-	fr.busy = buf.Zeroed(fr.busy, fr.words*slots)
+	fr.words, fr.far = fr.size/64+1, 0
+	if fr.coarse = fr.coarse[:0]; slots > 8*run {
+		fr.slots = (slots + run - 1) / run * run
+		fr.coarse = buf.Zeroed(fr.coarse, fr.words*fr.slots/run)
+	}
+	fr.busy = buf.Zeroed(fr.busy, fr.words*fr.slots)
 }
 
 func (fr *frame) word(w int, r ssa.Range) []uint64 {
@@ -31,10 +45,36 @@ func (fr *frame) word(w int, r ssa.Range) []uint64 {
 
 // taken returns the registers of one word that are taken anywhere in r.
 func (fr *frame) taken(w int, r ssa.Range) (set uint64) {
-	for _, busy := range fr.word(w, r) {
-		set |= busy
+	from, to := w*fr.slots+int(r.From), w*fr.slots+int(r.To)+1
+	if first, end := (from+run-1)/run, to/run; len(fr.coarse) > 0 && first < end {
+		if set = union(fr.coarse[first:end]); set == full {
+			return set
+		}
+		return set | union(fr.busy[from:first*run]) | union(fr.busy[end*run:to])
 	}
-	return set
+	return union(fr.busy[from:to])
+}
+
+func union(sets []uint64) (all uint64) {
+	for _, set := range sets {
+		all |= set
+	}
+	return all
+}
+
+// runs returns the stretch of coarse that covers r.
+func (fr *frame) runs(w int, r ssa.Range) (first, end int) {
+	if len(fr.coarse) == 0 {
+		return 0, 0
+	}
+	return (w*fr.slots + int(r.From)) / run, (w*fr.slots+int(r.To))/run + 1
+}
+
+const full = ^uint64(0)
+
+func (fr *frame) addFar(width int) int {
+	fr.far += width
+	return fr.size + 1 + fr.far - width // the gap keeps it from seeming next to a parameter
 }
 
 // starts returns the registers of one word at which a value of some width can
@@ -50,7 +90,7 @@ func (fr *frame) starts(w int, taken uint64, width int) uint64 {
 // below returns the set of the first n registers.
 func below(n int) uint64 {
 	if n >= 64 {
-		return ^uint64(0)
+		return full
 	}
 	return 1<<max(n, 0) - 1
 }
@@ -78,6 +118,9 @@ func (fr *frame) take(reg, width int, r ssa.Range) {
 	for i := range slots {
 		slots[i] |= set
 	}
+	for i, end := fr.runs(reg>>6, r); i < end; i++ {
+		fr.coarse[i] |= set
+	}
 }
 
 func (fr *frame) release(reg, width int, r ssa.Range) {
@@ -88,19 +131,29 @@ func (fr *frame) release(reg, width int, r ssa.Range) {
 	for i := range slots {
 		slots[i] &^= set
 	}
+	for i, end := fr.runs(reg>>6, r); i < end; i++ {
+		fr.coarse[i] = union(fr.busy[i*run:][:run])
+	}
 }
 
 // compact numbers the registers that are ever taken, and returns their count.
-// Neighbours stay neighbours, and none gets a higher number.
+// Neighbours stay neighbours, and none that an instruction other than a move
+// can name gets a higher number.
 func (fr *frame) compact() (count int) {
-	fr.number = buf.Raw(fr.number, fr.size)
+	fr.number = buf.Raw(fr.number, fr.size+1+fr.far)
 	for w := range fr.words {
 		for used := fr.taken(w, ssa.Range{To: ssa.Slot(fr.slots - 1)}); used != 0; used &= used - 1 {
-			fr.number[64*w+lowest(used)] = uint16(count)
+			reg := 64*w + lowest(used)
+			if fr.number[reg] = uint16(count); reg >= fr.params {
+				fr.number[reg] += uint16(fr.far)
+			}
 			count++
 		}
 	}
-	return count
+	for i := range fr.far {
+		fr.number[fr.size+1+i] = uint16(count - (fr.size - fr.params) + i)
+	}
+	return count + fr.far
 }
 
 func at(slot ssa.Slot) ssa.Range { return ssa.Range{From: slot, To: slot} }

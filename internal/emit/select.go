@@ -24,7 +24,7 @@ func (e *Emitter) selectAll() {
 	registers := e.frame.compact()
 	e.Code.Registers, e.Code.Ins, e.Code.Outs = uint16(registers), f.Source.Ins, 0
 	e.holds = buf.Raw(e.holds, registers+1)
-	e.insns, e.blocks = e.insns[:0], buf.Zeroed(e.blocks, len(f.Blocks))
+	e.insns, e.blocks = slices.Grow(e.insns[:0], len(f.Insts)), buf.Zeroed(e.blocks, len(f.Blocks))
 	for _, b := range e.g.Order {
 		if first := f.Blocks[b].First; e.values[first].early != mir.NoValue {
 			e.loadBefore(e.values[first].early, first, -1)

@@ -122,7 +122,7 @@ func (e *Emitter) isRow(v mir.Value) bool {
 	}
 	next := e.webOf(args[0]).reg
 	for i, a := range args {
-		if w := e.webOf(a); w.reg != next || next < 0 || e.operands[e.f.ArgIndex(v, i)] != 0 {
+		if w := e.webOf(a); w.reg != next || next < 0 || i > 0 && next == reach8 || e.operands[e.f.ArgIndex(v, i)] != 0 {
 			return false
 		}
 		next += int32(e.webOf(a).width)

@@ -18,6 +18,7 @@ type webID int32
 type web struct {
 	parent webID
 	ranges extent // sorted by start; those of copies may overlap
+	room   int32  // where its ranges must end unless they move
 	reg    int32  // -1 until it has one
 	home   int32  // of a parameter: one more than its offset among the arguments
 	gain   int32  // the weighted code units saved if it is below v16
@@ -34,6 +35,7 @@ type web struct {
 type piece struct {
 	ssa.Range
 	value mir.Value
+	reach ssa.Slot // the greatest To in its web up to here
 }
 
 func (e *Emitter) find(w webID) webID {
@@ -56,7 +58,7 @@ func (e *Emitter) isLive(v mir.Value, slot ssa.Slot) bool {
 
 func (e *Emitter) buildWebs() {
 	f := e.f
-	e.webs, e.ranges = append(e.webs[:0], web{reg: -1}), e.ranges[:0]
+	e.webs, e.ranges = append(slices.Grow(e.webs[:0], len(f.Insts)), web{reg: -1}), slices.Grow(e.ranges[:0], 4*len(f.Insts))
 	affine := e.order[:0] // the values that would like to join an operand
 	home := int32(1)
 	for _, b := range e.g.Order {
@@ -87,22 +89,22 @@ func (e *Emitter) newWeb(v mir.Value) {
 	from := int32(len(e.ranges))
 	if in.Op == mir.Cast {
 		read := e.live.Read(v)
-		e.ranges = append(e.ranges, piece{ssa.Range{From: read, To: read}, e.f.Arg(v, 0)})
+		e.ranges = append(e.ranges, piece{ssa.Range{From: read, To: read}, e.f.Arg(v, 0), read})
 	}
 	if in.Op == mir.Cast && e.sharpensSafely(v) || in.Flags&mir.Pinned != 0 {
 		val.over = e.f.Arg(v, 0)
 	}
 	val.own.from = int32(len(e.ranges))
-	if in.Op == mir.Param && e.keepsThis(v) {
-		e.ranges = append(e.ranges, piece{ssa.Range{To: ssa.Slot(e.live.Slots - 1)}, v})
+	if last := ssa.Slot(e.live.Slots - 1); in.Op == mir.Param && e.keepsThis(v) {
+		e.ranges = append(e.ranges, piece{ssa.Range{To: last}, v, last})
 	} else {
 		e.scratch = e.live.AppendRanges(e.scratch[:0], v)
 		for _, r := range e.scratch {
-			e.ranges = append(e.ranges, piece{r, v})
+			e.ranges = append(e.ranges, piece{r, v, r.To})
 		}
 	}
 	val.own.to, val.web = int32(len(e.ranges)), webID(len(e.webs))
-	e.webs = append(e.webs, web{parent: val.web, ranges: extent{from, val.own.to}, reg: -1, width: uint8(in.Type.Width())})
+	e.webs = append(e.webs, web{parent: val.web, ranges: extent{from, val.own.to}, room: val.own.to, reg: -1, width: uint8(in.Type.Width())})
 }
 
 // sharpensSafely reports whether the cast v may change the type of its
@@ -137,7 +139,11 @@ func (e *Emitter) coalesce(affine []webID) {
 	for _, w := range affine {
 		switch v, in := mir.Value(w), &f.Insts[w]; {
 		case in.Op == mir.Phi:
-			e.uniteAll(v)
+			for _, a := range f.Args(v) {
+				if !e.unite(v, a) {
+					e.fail(errOverlap)
+				}
+			}
 		case e.unite(v, f.Arg(v, 0)):
 		case in.Op.IsBinary() && in.Commutes():
 			e.unite(v, f.Arg(v, 1))
@@ -150,87 +156,71 @@ func (e *Emitter) coalesce(affine []webID) {
 	}
 }
 
-// uniteAll joins a phi with its operands. They cannot interfere, so their
-// ranges are gathered first and sorted once.
-func (e *Emitter) uniteAll(phi mir.Value) {
-	root, from := e.find(e.values[phi].web), int32(len(e.ranges))
-	e.ranges = append(e.ranges, e.pieces(e.webs[root].ranges)...)
-	for _, a := range e.f.Args(phi) {
-		if w := e.find(e.values[a].web); w != root {
-			e.ranges = append(e.ranges, e.pieces(e.webs[w].ranges)...)
-			e.webs[w].parent = root
-			e.webs[root].home += e.webs[w].home
-		}
-	}
-	all := e.ranges[from:]
-	slices.SortFunc(all, func(a, b piece) int { return cmp.Compare(a.From, b.From) })
-	for i, last := 1, all[0]; i < len(all); i++ {
-		if all[i].From <= last.To && !e.mayOverlap(all[i].value, last.value) {
-			e.fail(errOverlap)
-		}
-		if all[i].To > last.To {
-			last = all[i]
-		}
-	}
-	e.keepRanges(root, from)
-}
-
-// keepRanges gives w the pieces from an index on. If they supersede the last
-// ones before them, they take their place, so a growing web takes linear space.
-func (e *Emitter) keepRanges(w webID, from int32) {
-	old := e.webs[w].ranges
-	if old.to == from && e.values[e.ranges[old.to-1].value].own.to != old.to {
-		e.ranges = append(e.ranges[:old.from], e.ranges[from:]...)
-		from = old.from
-	}
-	e.webs[w].ranges = extent{from, int32(len(e.ranges))}
-}
-
 func (e *Emitter) mayOverlap(x, y mir.Value) bool {
 	a, b := e.values[x].same, e.values[y].same
 	return a == b || e.values[a].over == y || e.values[b].over == x
 }
 
-// unite joins the webs of two values unless they interfere.
+// unite joins the webs of two values unless they interfere. The work is in
+// proportion to the smaller.
 func (e *Emitter) unite(x, y mir.Value) bool {
 	a, b := e.find(e.values[x].web), e.find(e.values[y].web)
 	if a == b || b == 0 {
 		return a == b
 	}
-	from := int32(len(e.ranges))
-	if e.webs[a].width != e.webs[b].width || !e.merge(e.pieces(e.webs[a].ranges), e.pieces(e.webs[b].ranges)) {
-		e.ranges = e.ranges[:from]
+	small, large := &e.webs[a], &e.webs[b]
+	if small.ranges.to-small.ranges.from > large.ranges.to-large.ranges.from {
+		small, large = large, small
+	}
+	if small.width != large.width || !e.absorb(large, small.ranges) {
 		return false
 	}
-	e.webs[a].parent = b
-	e.webs[b].home += e.webs[a].home
-	e.keepRanges(b, from)
+	small.parent, large.home = large.parent, large.home+small.home
 	return true
 }
 
-// merge appends two sorted lists of pieces as one, unless they interfere.
-func (e *Emitter) merge(a, b []piece) bool {
-	lists := [2][]piece{a, b}
-	e.active[0], e.active[1] = e.active[0][:0], e.active[1][:0]
-	for len(lists[0])+len(lists[1]) > 0 {
-		side := 0
-		if len(lists[0]) == 0 || len(lists[1]) > 0 && lists[1][0].From < lists[0][0].From {
-			side = 1
-		}
-		next, others := lists[side][0], e.active[1-side][:0]
-		for _, other := range e.active[1-side] {
-			if other.To < next.From {
-				continue
-			}
-			if !e.mayOverlap(other.value, next.value) {
+// absorb adds some pieces to a web, unless one interferes with it.
+func (e *Emitter) absorb(w *web, added extent) bool {
+	own := e.pieces(w.ranges)
+	for _, p := range e.pieces(added) {
+		for i := startsAfter(own, p.To) - 1; i >= 0 && own[i].reach >= p.From; i-- {
+			if own[i].To >= p.From && !e.mayOverlap(own[i].value, p.value) {
 				return false
 			}
-			others = append(others, other)
 		}
-		lists[side], e.active[1-side] = lists[side][1:], others
-		e.active[side], e.ranges = append(e.active[side], next), append(e.ranges, next)
+	}
+	if count := added.to - added.from; w.ranges.to+count > w.room {
+		from, size := int32(len(e.ranges)), 2*(int32(len(own))+count)
+		e.ranges = slices.Grow(e.ranges, int(size))[:from+size]
+		copy(e.ranges[from:], own)
+		w.ranges, w.room = extent{from, from + int32(len(own))}, from+size
+	}
+	for _, p := range e.pieces(added) {
+		own = e.pieces(w.ranges)
+		i := startsAfter(own, p.From)
+		own, w.ranges.to = own[:len(own)+1], w.ranges.to+1
+		copy(own[i+1:], own[i:])
+		if p.reach = p.To; i > 0 {
+			p.reach = max(p.To, own[i-1].reach)
+		}
+		for own[i] = p; i+1 < len(own) && own[i+1].reach < p.reach; i++ {
+			own[i+1].reach = p.reach
+		}
 	}
 	return true
+}
+
+// startsAfter returns the first of some sorted pieces that starts after a slot.
+func startsAfter(pieces []piece, slot ssa.Slot) int {
+	lo, hi := 0, len(pieces)
+	for lo < hi {
+		if mid := (lo + hi) / 2; pieces[mid].From > slot {
+			hi = mid
+		} else {
+			lo = mid + 1
+		}
+	}
+	return lo
 }
 
 // hoistArm looks for an arm of a conditional that does nothing but give a phi a
@@ -262,18 +252,13 @@ func (e *Emitter) hoistArm(phi mir.Value) {
 	}
 	e.span.Start(above, e.live.Read(tail))
 	e.span.Reach(p, e.live.Written(arm)-1)
-	w, start := e.find(e.values[phi].web), int32(len(e.ranges))
+	start := int32(len(e.ranges))
 	for _, step := range e.span.Steps {
-		e.ranges = append(e.ranges, piece{step.Range, arm})
+		e.ranges = append(e.ranges, piece{Range: step.Range, value: arm})
 	}
-	added := e.ranges[start:]
-	slices.SortFunc(added, func(a, b piece) int { return cmp.Compare(a.From, b.From) })
-	from := int32(len(e.ranges))
-	if !e.merge(e.pieces(e.webs[w].ranges), added) {
-		e.ranges = e.ranges[:start]
-		return
+	if e.absorb(&e.webs[e.find(e.values[phi].web)], extent{start, int32(len(e.ranges))}) {
+		e.values[arm].early = tail
 	}
-	e.webs[w].ranges, e.values[arm].early = extent{from, int32(len(e.ranges))}, tail
 }
 
 func (e *Emitter) isRealMove(v mir.Value) bool {

@@ -63,7 +63,8 @@ func (e *Emitter) placeWindow(win *window) bool {
 // windowCost returns the code units that a window at base costs, if it fits.
 func (e *Emitter) windowCost(call mir.Value, base, words int) (cost int, fits bool) {
 	read, reg := at(e.live.Read(call)), base
-	if base < 64 && e.frame.scratch>>base != 0 || base+words > e.frame.size {
+	straddles := e.frame.params == reach8 && base < reach8 && base+words > reach8 // far registers may come between
+	if base < 64 && e.frame.scratch>>base != 0 || base+words > e.frame.size || straddles {
 		return 0, false
 	}
 	for i, a := range e.f.Args(call) {
