@@ -108,9 +108,9 @@ func (n *Numbering) mayAlias(e *event, x Number, now State) bool {
 		return true
 	}
 	a, b := &n.infos[written], &n.infos[x]
-	switch {
-	case a.fresh && (b.fresh || b.born < a.born || now.NonAliasing&n.Object(written) != 0),
-		b.fresh && a.born < b.born:
+	// A trusted final field seems to have had its value from the start.
+	isOlder := func(x, y *info) bool { return x.born < y.born && !n.TrustFinal }
+	if a.fresh && (b.fresh || isOlder(b, a) || now.NonAliasing&n.Object(written) != 0) || b.fresh && isOlder(a, b) {
 		return false
 	}
 	return a.class == 0 || b.class == 0 || a.class == b.class || !n.f.Program.Disjoint(a.class, b.class)

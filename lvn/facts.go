@@ -254,16 +254,12 @@ func (n *Numbering) IsInitialised(t link.Type, at Point) bool {
 func (n *Numbering) isSettled(t link.Type) bool { return n.World != nil && n.World.IsSettled(t) }
 
 // initialise applies v's use of class t. What the initialiser does comes a tick
-// before what v does, and it is where final fields get their values.
+// before what v does.
 func (n *Numbering) initialise(v mir.Value, t link.Type) {
 	if n.IsInitialised(t, n.at) {
 		return
 	}
-	set := Everything
-	if n.TrustFinal {
-		set.fields = [...]uint64{^uint64(0), ^uint64(0)}
-	}
-	n.happen(&n.state, event{what: clobbered, set: n.keep(&set), spared: n.state.NonAliasing, time: n.at.Time - 1, cause: int32(v)})
+	n.happen(&n.state, event{what: clobbered, spared: n.state.NonAliasing, time: n.at.Time - 1, cause: int32(v)})
 	n.learnInitialised(t)
 }
 
