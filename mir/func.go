@@ -57,6 +57,9 @@ const (
 	ExactClass
 	// Pinned marks a copy that must stay where it is, with a register of its own.
 	Pinned
+	// Unconstructed is used while types are inferred: no constructor call on the
+	// object has been seen yet.
+	Unconstructed
 	// Removed marks an instruction that is no longer in a block.
 	Removed
 )

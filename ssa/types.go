@@ -26,6 +26,10 @@ func InferTypes(f *mir.Func, g *Graph) (Notes, error) {
 	for t.round(); t.unsettled(); {
 		t.round()
 	}
+	// An instance-of may have sharpened a type in ways that are not modelled.
+	if t.err == nil && !t.notes.TestsTypes {
+		t.err = t.mismatch
+	}
 	return t.notes, t.err
 }
 
@@ -35,6 +39,7 @@ type typer struct {
 	backEdges bool // their operands have types yet
 	notes     Notes
 	err       error
+	mismatch  error // of classes
 }
 
 func (t *typer) fail(in *mir.Inst, cause string) {
@@ -53,8 +58,10 @@ func (t *typer) round() {
 			}
 			wants := f.ArgTypes(v)
 			for i, a := range f.Args(v) {
-				if f.Insts[a].Type&wants[i] == 0 {
+				if have := f.Insts[a].Type; have&wants[i] == 0 {
 					t.fail(&f.Insts[v], "an operand of the wrong type")
+				} else if have == mir.Ref {
+					t.reference(v, i, a)
 				}
 			}
 			t.infer(v)
@@ -150,8 +157,13 @@ func (t *typer) infer(v mir.Value) {
 		}
 	case mir.GetElem, mir.PutElem:
 		t.element(v)
-	case mir.Length, mir.FillArray:
-		t.array(in, f.Arg(v, 0))
+	case mir.Param, mir.New:
+		t.start(v)
+	case mir.FillArray:
+		t.fillArray(v)
+		fallthrough
+	case mir.Length:
+		needsExactClass(f, f.Arg(v, 0))
 	case mir.InstanceOf:
 		t.notes.TestsTypes = true
 		needsExactClass(f, f.Arg(v, 0))
@@ -170,6 +182,7 @@ func (t *typer) infer(v mir.Value) {
 			t.fail(in, "an int is compared with a reference")
 		}
 	case mir.Return:
+		t.returns(in)
 		if _, kind := mir.Shape(f.Result); kind.IsNarrow() {
 			t.narrowReturn(in, &f.Insts[f.Arg(v, 0)], kind)
 		}
@@ -178,24 +191,11 @@ func (t *typer) infer(v mir.Value) {
 	}
 }
 
-// array returns the element type of an array operand, or NoType if it is unknown.
-func (t *typer) array(user *mir.Inst, a mir.Value) link.Type {
-	needsExactClass(t.f, a)
-	p, class := t.f.Program, t.f.Insts[a].Class
-	if class == 0 {
-		return 0
-	}
-	// Object is left to the verifier: an instance-of may have narrowed it.
-	if p.Elem(class) == 0 && class != link.Object && p.IsLeaf(class) {
-		t.fail(user, "an array operand that is no array")
-	}
-	return p.Elem(class)
-}
-
 func (t *typer) element(v mir.Value) {
 	f := t.f
 	in, array := &f.Insts[v], f.Arg(v, 0)
-	elem := t.array(in, array)
+	needsExactClass(f, array)
+	elem := f.Program.Elem(f.Insts[array].Class)
 	roles, kind := mir.Shape(elem)
 	switch {
 	case elem != 0 && kind != in.Kind:

@@ -40,6 +40,12 @@ func (e *Emitter) PairMonitors(f *mir.Func, g *ssa.Graph) error {
 					return ErrLocks
 				}
 				f.Args(v)[0], held = f.Arg(held, 0), l.outer[held]
+			case mir.Try:
+				// The verifier insists on a catch-all here, and must go on doing so.
+				cases, guarded := f.Cases(v), f.Insts[f.Guarded(b)].Op
+				if held != mir.NoValue && cases[len(cases)-1].Key != 0 && guarded != mir.MonitorExit {
+					return ErrLocks
+				}
 			case mir.Return:
 				if held != mir.NoValue {
 					return ErrLocks
