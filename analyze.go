@@ -16,8 +16,8 @@ import (
 // first error from visit, or the end of ctx, stops the work and is returned.
 //
 // A method that is ill-formed or over a limit is visited too, with its Err and
-// Reason set and no instructions. Visit must not change the method's Func
-// other than last of all, since the facts are about that.
+// Reason set and no instructions. Visit may change the method's Func, but can
+// ask for no facts afterwards.
 func (app *App) Analyze(ctx context.Context, options Options, visit func(*Method) error) error {
 	r, err := app.verified(ctx, &options)
 	if err != nil {

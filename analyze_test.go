@@ -1,0 +1,232 @@
+package dexopt_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dexopt/dexopt"
+	"github.com/dexopt/dexopt/internal/asm"
+	"github.com/dexopt/dexopt/internal/progen"
+	"github.com/dexopt/dexopt/internal/testkit"
+	"github.com/dexopt/dexopt/lvn"
+	"github.com/dexopt/dexopt/mir"
+	"github.com/dexopt/dexopt/mir/target"
+)
+
+func openSmali(t testing.TB, source string) *dexopt.App {
+	t.Helper()
+	image, err := asm.Assemble(source)
+	require.NoError(t, err)
+	app, err := dexopt.OpenBytes(image)
+	require.NoError(t, err)
+	return app
+}
+
+// generatedApp has enough methods for several workers.
+func generatedApp(t testing.TB) *dexopt.App {
+	var all asm.Program
+	for seed := range uint64(8) {
+		all.Classes = append(all.Classes, progen.Generate(seed).Classes...)
+	}
+	image, err := all.Build()
+	require.NoError(t, err)
+	app, err := dexopt.OpenBytes(image)
+	require.NoError(t, err)
+	return app
+}
+
+func spellFacts(m *dexopt.Method) string {
+	var text strings.Builder
+	for v := range m.Values() {
+		fmt.Fprintln(&text, v, m.Facts(v), m.Needs(v, target.Arm), m.Reuses(v, target.X86))
+	}
+	return text.String()
+}
+
+type rankedFacts struct {
+	rank  int
+	facts string
+}
+
+func analyzeAll(t *testing.T, app *dexopt.App, options dexopt.Options) map[string]rankedFacts {
+	var mu sync.Mutex
+	found := map[string]rankedFacts{}
+	require.NoError(t, app.Analyze(t.Context(), options, func(m *dexopt.Method) error {
+		facts := spellFacts(m)
+		mu.Lock()
+		defer mu.Unlock()
+		found[m.Name()] = rankedFacts{m.Rank(), facts}
+		return m.Err
+	}))
+	return found
+}
+
+func TestEveryWayFindsTheSameFacts(t *testing.T) {
+	app := generatedApp(t)
+	want := analyzeAll(t, app, dexopt.Options{Workers: 1})
+	require.Greater(t, len(want), 100)
+	assert.Equal(t, want, analyzeAll(t, app, dexopt.Options{Workers: 4}))
+
+	selected := analyzeAll(t, app, dexopt.Options{Select: func(name string) bool { return strings.HasPrefix(name, "Lp3/Main;") }})
+	require.NotEmpty(t, selected)
+	for name, got := range selected {
+		assert.Contains(t, name, "Lp3/Main;")
+		assert.Equal(t, want[name].facts, got.facts)
+		assert.Less(t, got.rank, len(selected))
+	}
+
+	program, err := app.Link(t.Context(), dexopt.Options{Workers: 4})
+	require.NoError(t, err)
+	var group sync.WaitGroup
+	for range 3 {
+		group.Go(func() {
+			analyzer := program.NewAnalyzer()
+			for name := range want {
+				if m, err := analyzer.Analyze(name); assert.NoError(t, err) {
+					assert.Equal(t, want[name].facts, spellFacts(m), name)
+				}
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestAnalyzeStops(t *testing.T) {
+	app, failure, options := generatedApp(t), errors.New("enough"), dexopt.Options{Workers: 4}
+	assert.Equal(t, failure, app.Analyze(t.Context(), options, func(*dexopt.Method) error { return failure }))
+	assert.ErrorContains(t, app.Analyze(t.Context(), options, func(*dexopt.Method) error { panic("oops") }), "oops")
+
+	ctx, cancel := context.WithCancel(t.Context())
+	assert.ErrorIs(t, app.Analyze(ctx, options, func(*dexopt.Method) error { cancel(); return nil }), context.Canceled)
+	assert.ErrorIs(t, app.Analyze(ctx, options, func(*dexopt.Method) error { return failure }), context.Canceled)
+	_, err := app.Link(ctx, options)
+	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestNothingIsConcludedFromAnIllFormedClass(t *testing.T) {
+	const user, last = "LUser;->f()I", "LZ;->last()I"
+	for body, illFormed := range map[string]bool{"const/4 v0, 0": false, "nop": true} {
+		app := openSmali(t, `
+.class LUser;
+.method static f()I
+  .registers 1
+  invoke-static {}, LZ;->one()I
+  move-result v0
+  return v0
+.end method
+.class LZ;
+.method static one()I
+  .registers 1
+  const/4 v0, 1
+  return v0
+.end method
+.method static last()I
+  .registers 1
+  `+body+`
+  return v0
+.end method`)
+		checkUser := func(m *dexopt.Method) {
+			facts := m.Facts(valuesOf(m, mir.Invoke)[0])
+			assert.Equal(t, !illFormed, facts.IsConst)
+			assert.Equal(t, illFormed, facts.Left&lvn.ClassInitCheck != 0)
+		}
+		visits := 0
+		require.NoError(t, app.Analyze(t.Context(), dexopt.Options{Workers: 1}, func(m *dexopt.Method) error {
+			if visits++; m.Name() == user {
+				checkUser(m)
+			} else if m.Name() == last && illFormed {
+				assert.ErrorIs(t, m.Err, mir.ErrIllFormed)
+				assert.Equal(t, dexopt.IllFormed, m.Reason)
+				assert.Empty(t, spellFacts(m))
+			}
+			return nil
+		}))
+		assert.Equal(t, 3, visits)
+
+		program, err := app.Link(t.Context(), dexopt.Options{})
+		require.NoError(t, err)
+		m, err := program.NewAnalyzer().Analyze(user)
+		require.NoError(t, err)
+		checkUser(m)
+		_, err = program.NewAnalyzer().Analyze(last)
+		assert.Equal(t, illFormed, errors.Is(err, mir.ErrIllFormed))
+		_, err = program.NewAnalyzer().Analyze("LZ;->none()V")
+		assert.ErrorIs(t, err, dexopt.ErrNoMethod)
+	}
+}
+
+func TestFactsDoNotAllocate(t *testing.T) {
+	app := generatedApp(t)
+	names := analyzeAll(t, app, dexopt.Options{})
+	program, err := app.Link(t.Context(), dexopt.Options{})
+	require.NoError(t, err)
+	analyzer := program.NewAnalyzer()
+	allocations := func(visit func(*dexopt.Method) error) float64 {
+		return testing.AllocsPerRun(2, func() {
+			for name := range names {
+				m, _ := analyzer.Analyze(name)
+				visit(m)
+			}
+		})
+	}
+	assert.Equal(t, allocations(askNothing), allocations(askEverything))
+}
+
+func askNothing(*dexopt.Method) error { return nil }
+
+func askEverything(m *dexopt.Method) error {
+	for v := range m.Values() {
+		m.Facts(v)
+		m.Needs(v, target.Arm)
+		m.Reuses(v, target.Arm)
+	}
+	return nil
+}
+
+func TestAnotherModuleBuildsWithoutCgo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles for three systems")
+	}
+	checkout, err := os.Getwd()
+	require.NoError(t, err)
+	dir := t.TempDir()
+	module := strings.Replace(string(testkit.Read(t, "go.mod")), "module github.com/dexopt/dexopt", "module example.com/compiler", 1)
+	module += fmt.Sprintf("\nrequire github.com/dexopt/dexopt v0.0.0\nreplace github.com/dexopt/dexopt => %q\n", checkout)
+	files := map[string][]byte{"go.mod": []byte(module), "go.sum": testkit.Read(t, "go.sum")}
+	for _, name := range []string{"main.go", "compile.go", "machines.go"} {
+		files[name] = testkit.Read(t, filepath.Join("examples", "aot", name))
+	}
+	for name, data := range files {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
+	}
+	for system, arch := range map[string]string{"linux": "arm64", "darwin": "arm64", "windows": "amd64"} {
+		build := exec.Command("go", "build", "-o", system, ".")
+		build.Dir, build.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch, "GOWORK=off", "GOFLAGS=-buildvcs=false")
+		output, err := build.CombinedOutput()
+		assert.NoError(t, err, "%s/%s:\n%s", system, arch, output)
+	}
+}
+
+// BenchmarkAnalyze is a real app on one thread, from linking on.
+func BenchmarkAnalyze(b *testing.B) {
+	app, err := dexopt.OpenBytes(testkit.Read(b, testkit.Shared(b, "corpus/apidemos.apk")[0]))
+	require.NoError(b, err)
+	for name, visit := range map[string]func(*dexopt.Method) error{"numbers": askNothing, "facts": askEverything} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				require.NoError(b, app.Analyze(b.Context(), dexopt.Options{Workers: 1}, visit))
+			}
+		})
+	}
+}
