@@ -16,7 +16,7 @@ smali assemble --api 24 -o "$work/smali.dex" smali
 aapt package -M AndroidManifest.xml -A assets -I "$FRAMEWORK_RES" -F "$work/unaligned.apk"
 
 cd "$work"
-d8 --debug --min-api 24 --lib "$ANDROID_JAR" --output . $(find . -name '*.class' | sort) smali.dex
+d8 --release --min-api 24 --lib "$ANDROID_JAR" --output . $(find . -name '*.class' | sort) smali.dex
 touch -t 198001020000 classes.dex
 zip -qX unaligned.apk classes.dex
 zipalign -f 4 unaligned.apk "$here/sample.apk"

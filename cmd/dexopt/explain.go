@@ -29,7 +29,7 @@ func explainCommand() *cobra.Command {
 		Long: fmt.Sprintf(`Explain lists a method before and after optimisation, with its value numbers. For
 each load, store and check it says why it went, or what blocked it.
 
-METHOD is spelled as in Java or smali. It may leave out the package or the
+METHOD is spelled as in Java or smali. It may leave out the package, class or
 parameters, name a whole class, or be a glob with * and ?. The first %d methods
 that match are explained. Give the same options as to optimize.`, maxExplained),
 		Example: `  dexopt explain app.apk com.example.Main.onCreate
@@ -65,6 +65,7 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	defer outputs.Discard()
 	var page *output.File
 	if f.html != "" {
+		catchSignals(cmd)
 		if page, err = outputs.Add(f.html, ""); err != nil {
 			return err
 		}

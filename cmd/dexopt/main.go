@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,9 +23,7 @@ func main() { os.Exit(run()) }
 
 // run returns the exit status: 1 for bad input or a failure, 2 for bad usage.
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	cmd, err := rootCommand().ExecuteContextC(ctx)
+	cmd, err := rootCommand().ExecuteC()
 	if err == nil {
 		return 0
 	}
@@ -36,12 +35,25 @@ func run() int {
 		}
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return 2
-	case ctx.Err() != nil:
+	case cmd.Context().Err() != nil:
 		notify(cmd, "interrupted; nothing was written")
 	default:
 		notify(cmd, "%v", f.error)
 	}
 	return 1
+}
+
+// catchSignals makes a signal cancel cmd's context, so that temporary files are
+// removed. Until there are some, such as at a password prompt, a signal simply
+// ends the process; and it does again if the cleaning up is stuck.
+func catchSignals(cmd *cobra.Command) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), signals...)
+	context.AfterFunc(ctx, func() { time.AfterFunc(3*time.Second, stop) })
+	cmd.SetContext(ctx)
 }
 
 func rootCommand() *cobra.Command {

@@ -145,6 +145,7 @@ func (f *optimizeFlags) reserve(cmd *cobra.Command, in *input) (out outputs, err
 		out.signer, err = sign.New(in.Archive.Kind, f.key, cmd.InOrStdin(), cmd.ErrOrStderr())
 	}
 	if err == nil {
+		catchSignals(cmd)
 		out.app, err = out.Add(f.out, in.path)
 	}
 	if err == nil && f.mappingOut != "" {

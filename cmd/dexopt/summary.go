@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -55,19 +57,42 @@ func (f *optimizeFlags) summarize(cmd *cobra.Command, in *input, r *dexopt.Resul
 	if len(in.Images) == 0 {
 		notify(cmd, "%s holds no DEX code, so its contents were copied unchanged", in.path)
 	}
+	w := cmd.OutOrStdout()
+	if slices.ContainsFunc([]string{f.out, f.mappingOut, f.report}, isStdout) {
+		w = cmd.ErrOrStderr()
+	}
 	if f.json {
-		return writeJSON(cmd.OutOrStdout(), s)
+		return writeJSON(w, s)
 	}
-	text := s.table()
-	if s.Signature == "unsigned" && in.Archive.Kind == apk.APK {
-		text += "The output is unsigned. Add --ks KEYSTORE, or run: apksigner sign --ks KEYSTORE " + shellWord(f.out) + "\n"
-	} else if s.Signature == "unsigned" && (in.Archive.Kind == apk.Bundle || in.Archive.Signed) {
-		text += "The output is unsigned. Add --ks KEYSTORE, or run: jarsigner -keystore KEYSTORE " + shellWord(f.out) + " ALIAS\n"
-	} else if s.Signature == "signed" {
-		text += "Signed with " + names.Printable(f.key.KeyStore) + ".\n"
-	}
-	_, err := io.WriteString(cmd.OutOrStdout(), text)
+	_, err := io.WriteString(w, s.table()+f.signingNotice(in, s.Signature))
 	return err
+}
+
+// isStdout reports whether path leads to the file or pipe that a summary would spoil.
+func isStdout(path string) bool {
+	file, err := os.Stat(path)
+	if err != nil || file.Mode()&os.ModeDevice != 0 {
+		return false
+	}
+	stdout, err := os.Stdout.Stat()
+	return err == nil && os.SameFile(file, stdout)
+}
+
+func (f *optimizeFlags) signingNotice(in *input, signature string) string {
+	const unsigned = "The output is unsigned. Add --ks KEYSTORE, or run: "
+	switch {
+	case signature == "signed":
+		return "Signed with " + names.Printable(f.key.KeyStore) + ".\n"
+	case signature == "kept":
+		return "Nothing changed, so the output keeps its signature.\n"
+	case signature == "none":
+		return ""
+	case in.Archive.Kind == apk.APK:
+		return unsigned + "apksigner sign --ks KEYSTORE " + shellWord(f.out) + "\n"
+	case in.Archive.Kind == apk.Bundle || in.Archive.Signed:
+		return unsigned + "jarsigner -keystore KEYSTORE " + shellWord(f.out) + " ALIAS\n"
+	}
+	return "" // a JAR that never had a signature
 }
 
 func (f *optimizeFlags) signature(in *input, r *dexopt.Result) string {

@@ -137,7 +137,7 @@ func (s *Method) round(pass dexopt.Pass) string {
 	if s.rounds == 1 {
 		return string(pass)
 	}
-	return fmt.Sprint(pass, " ", s.rounds)
+	return fmt.Sprintf("%s, round %d", pass, s.rounds)
 }
 
 // snapshot records the graph, with value numbers if numbered is not nil.

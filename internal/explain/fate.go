@@ -79,15 +79,16 @@ func (f *fate) neverRuns() {
 // noteChanges records what a round of rewriting did.
 func (s *Method) noteChanges(m *dexopt.Method) {
 	f := &m.Func
-	changed := map[mir.Value]bool{}
+	changed, cuts := map[mir.Value]bool{}, map[mir.Value]bool{}
 	for _, c := range m.Changes {
-		changed[c.Value] = c.Rewrite != gvn.ThreadedBranch
+		cuts[c.Value] = c.Rewrite == gvn.CutPath
+		changed[c.Value] = c.Rewrite != gvn.ThreadedBranch && c.Rewrite != gvn.CutPath
 		if int(c.Value) >= len(s.fates) || !s.fates[c.Value].seen || s.fates[c.Value].goes {
 			continue
 		}
 		fate := &s.fates[c.Value]
 		fate.change = describeChange(f, c)
-		fate.goes = c.Rewrite != gvn.ReusedResult && c.Rewrite != gvn.ThreadedBranch
+		fate.goes = changed[c.Value] && c.Rewrite != gvn.ReusedResult
 	}
 	left := map[mir.Value]bool{}
 	for _, b := range s.Stages[len(s.Stages)-1].Blocks {
@@ -96,11 +97,13 @@ func (s *Method) noteChanges(m *dexopt.Method) {
 		}
 	}
 	for _, b := range s.Stages[len(s.Stages)-2].Blocks {
+		isCut := !m.Graph.Reachable(b.ID)
 		for i, in := range b.Insts {
 			b.Insts[i].Goes = changed[in.Value] || !left[in.Value]
-			if int(in.Value) < len(s.fates) && !m.Graph.Reachable(b.ID) && s.fates[in.Value].seen && !s.fates[in.Value].goes {
+			if isCut && int(in.Value) < len(s.fates) && s.fates[in.Value].seen {
 				s.fates[in.Value].neverRuns()
 			}
+			isCut = isCut || cuts[in.Value]
 		}
 	}
 }
@@ -123,6 +126,8 @@ func describeChange(f *mir.Func, c gvn.Change) Note {
 		note.Verdict = "hoisted"
 	case gvn.ThreadedBranch:
 		note.Verdict = "bypassed"
+	case gvn.CutPath:
+		note.Verdict = "path cut"
 	}
 	return note
 }
@@ -203,6 +208,10 @@ func DescribeRewrite(r gvn.Rewrite) string {
 		return "the branch always goes one way"
 	case gvn.ThreadedBranch:
 		return "a path that settles the branch now goes round it"
+	case gvn.CutPath:
+		return "the call never returns, so what followed it is gone"
+	case gvn.ShortenedIdiom:
+		return "a shorter sequence does the same"
 	}
 	return r.String()
 }

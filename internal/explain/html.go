@@ -62,7 +62,7 @@ func (s *Method) writeHTML(p *page.Page) {
 	p.Printf("<header><h1>%s</h1><p><code>%s</code><br><b>%s</b></p>\n<nav><button class=\"tab current\">bytecode</button>",
 		names.Split(s.Name).Short(), s.where(), strings.ReplaceAll(s.Headline(), " -> ", " → "))
 	for _, stage := range s.Stages {
-		p.Printf(`<button class="tab">%s <span class="faint">%d</span></button>`, stage.Name, len(stage.Blocks))
+		p.Printf(`<button class="tab">%s <span class="faint">(%d)</span></button>`, stage.Name, len(stage.Blocks))
 	}
 	p.Printf(`<span class="zoom" hidden><button data-zoom="0.7" aria-label="Zoom out">−</button><button data-zoom="1.4286" aria-label="Zoom in">+</button><button data-zoom="fit">Fit</button></span></nav></header>
 <div class="view listings">`)
@@ -88,7 +88,7 @@ func writeListing(p *page.Page, title string, l *Listing) {
 		writeLabel(p, line.Label)
 		p.Printf(`><td class="pc">%s<td class="label">%s<td><code>%s</code>`, hex(line.PC), line.Label, line.Text)
 		for _, note := range line.Notes {
-			p.Printf(`<div class="note%s"><b>%s</b> %s</div>`, classIf(note.Good, " good"), note.Verdict, note.Why)
+			p.Printf(`<div class="note%s"><b>%s:</b> %s</div>`, classIf(note.Good, " good"), note.Verdict, note.Why)
 		}
 		p.Printf("\n")
 	}
@@ -142,7 +142,19 @@ func (s *Method) label(in Inst) Label {
 	return in.Label
 }
 
-func shown(in Inst) string { return clip(names.Printable(in.Text), maxChars) }
+// shown fits an instruction into a box. A long name gives way before the operands do.
+func shown(in Inst) string {
+	text := names.Printable(in.Text)
+	if excess := utf8.RuneCountInString(text) - maxChars; excess > 0 {
+		name := slices.MaxFunc(strings.Split(text, " "), func(a, b string) int { return len(a) - len(b) })
+		short := name
+		if _, member, ok := strings.Cut(name, "."); ok {
+			short = "…" + member
+		}
+		text = strings.Replace(text, name, clip(short, max(utf8.RuneCountInString(name)-excess, 16)), 1)
+	}
+	return clip(text, maxChars)
+}
 
 func (stage *Stage) edgeClass(path layout.Path) page.Markup {
 	to := stage.Blocks[path.To]

@@ -33,6 +33,8 @@ const (
 	boxGap  = 24
 	laneGap = 12
 	sweeps  = 4
+	// laneWeight is how hard a lane pushes a box. It gives way, so that boxes keep to their column.
+	laneWeight = 1.0 / 1024
 )
 
 // An item is a box, or one row's stretch of a lane that leads to a box.
@@ -68,7 +70,7 @@ func Place(boxes []Box) (paths []Path, width, height int) {
 			align(row, func(it *item) []*item { return it.below })
 		}
 		for _, row := range g.rows {
-			align(row, func(it *item) []*item { return it.above })
+			align(row, g.sources)
 		}
 	}
 	width, height = g.settle()
@@ -93,7 +95,9 @@ func (g *graph) rank() {
 	for i, box := range g.boxes {
 		g.items = append(g.items, g.add(&item{box: i, row: rows[i], width: box.Width}))
 		for _, to := range box.Succs {
-			rows[to] = max(rows[to], rows[i]+1)
+			if to > i {
+				rows[to] = max(rows[to], rows[i]+1)
+			}
 		}
 	}
 	for i, from := range g.items {
@@ -136,17 +140,22 @@ func (g *graph) backTo(box, row int) *item {
 func (g *graph) order() {
 	for _, row := range g.rows {
 		for _, it := range row {
-			it.x = middle(it.above, 0)
-			if it.back && len(it.above) == 0 {
-				it.x = g.items[it.box].x // just right of its loop's head
-			}
+			it.x = middle(g.sources(it), 0)
 		}
 		slices.SortStableFunc(row, func(a, b *item) int { return cmp.Compare(a.x, b.x) })
-		align(row, func(it *item) []*item { return it.above })
+		align(row, g.sources)
 	}
 }
 
-// middle returns the median place of some items, which are at least one, or else x.
+// sources returns what an item hangs from. The top of a loop's lane keeps to the loop's head.
+func (g *graph) sources(it *item) []*item {
+	if it.back && len(it.above) == 0 {
+		return g.items[it.box : it.box+1]
+	}
+	return it.above
+}
+
+// middle returns the median place of some items, or x if there are none.
 func middle(items []*item, x float64) float64 {
 	if len(items) == 0 {
 		return x
@@ -177,8 +186,8 @@ func align(row []*item, neighbours func(*item) []*item) {
 			offsets[i] = offsets[i-1] + float64(gap+(it.width+row[i-1].width+1)/2)
 		}
 		p := pool{i, middle(neighbours(it), it.x) - offsets[i], 1}
-		if it.lane { // lanes give way, so that the boxes keep to a column
-			p.sum, p.weight = p.sum/8, p.weight/8
+		if it.lane {
+			p.sum, p.weight = p.sum*laneWeight, laneWeight
 		}
 		for len(pools) > 0 {
 			last := pools[len(pools)-1]

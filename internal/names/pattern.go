@@ -16,15 +16,25 @@ import (
 //	p.C.m(int, p.D)      p.C.m       p.C      p.*      p.C#m(int, D)
 type Pattern struct {
 	smali, java string
-	noPackage   bool
+	omits       omission
 }
 
+// An omission is what a pattern in Java's spelling leaves out at its start.
+type omission uint8
+
+const (
+	omitsNothing omission = iota
+	omitsPackage
+	omitsClass
+)
+
 // Resolve makes a pattern for the methods of one app, and reports whether any
-// matches. Only if none does otherwise is it taken to leave the package out.
+// matches. Only if none does otherwise is it taken to leave out the package,
+// and failing that the class.
 func Resolve(text string, methods iter.Seq[string]) (Pattern, bool) {
 	text = strings.TrimSpace(text)
 	p := Pattern{smali: text, java: strings.NewReplacer(", ", ",", "#", ".", "::", ".").Replace(text)}
-	for _, p.noPackage = range [...]bool{false, true} {
+	for p.omits = range omitsClass + 1 {
 		for method := range methods {
 			if p.Match(method) {
 				return p, true
@@ -42,16 +52,19 @@ func (p Pattern) Match(method string) bool {
 	if glob(p.smali, method) || glob(p.smali, named) || glob(p.smali, m.Class) {
 		return true
 	}
-	class := Type(m.Class)
-	if p.noPackage {
+	class, qualified := Type(m.Class), m.Name
+	if p.omits == omitsPackage {
 		class = ShortType(m.Class)
+	}
+	if p.omits != omitsClass {
+		qualified = class + "." + m.Name
 	}
 	name, params, hasParams := strings.Cut(p.java, "(")
 	if !hasParams {
-		return glob(name, class) || glob(name, class+"."+m.Name)
+		return glob(name, class) || glob(name, qualified)
 	}
 	hasSame := func(spelled string) bool { return glob(params, spelled[strings.IndexByte(spelled, '(')+1:]) }
-	return glob(name, class+"."+m.Name) && (hasSame(m.Java()) || hasSame(m.Short()))
+	return glob(name, qualified) && (hasSame(m.Java()) || hasSame(m.Short()))
 }
 
 // glob differs from path.Match in that "/" and "[" are ordinary characters.

@@ -110,10 +110,8 @@ func (p writer) table(title, about string, n, limit int, headings []string, row 
 			p.Printf("<th>%s", text)
 		}
 	}
+	p.Printf("<tbody>")
 	for i := range min(n, limit) {
-		if i == 0 {
-			p.Printf("<tbody>")
-		}
 		p.Printf("\n<tr>")
 		row(i)
 	}

@@ -8,7 +8,7 @@ import com.example.sample.Shapes;
 public class Main {
     public static void main(String[] args) {
         Point p = new Point(3, 4);
-        System.out.println("length " + p.lengthSquared() + " cross " + p.cross(new Point(5, 7)));
+        System.out.println("steps " + p.steps() + " cross " + p.cross(new Point(5, 7)));
         System.out.println("fresh " + Shapes.fresh(6) + " common " + Shapes.common(3, 9));
         System.out.println("cast " + Shapes.describe(p) + " " + Shapes.describe("text"));
         System.out.println("alias " + Shapes.aliased(p, new Point(0, 0)) + " " + Shapes.aliased(p, p));

@@ -4,7 +4,7 @@ public final class Account {
     private int balance, peak;
     private volatile int polls;
 
-    /** What was just stored is not loaded again. */
+    /** D8 leaves nothing to gain here, so the method keeps its bytes. */
     public void deposit(int amount) {
         balance += amount;
         if (balance > peak) {

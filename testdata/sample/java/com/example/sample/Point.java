@@ -12,9 +12,11 @@ public final class Point {
         return x;
     }
 
-    /** Each field is read twice, and loaded once. */
-    public int lengthSquared() {
-        return x * x + y * y;
+    /** D8 loads each field once already, but leaves jumps to spare. */
+    public int steps() {
+        int across = x < 0 ? -x : x;
+        int up = y < 0 ? -y : y;
+        return x == y ? across : across + up;
     }
 
     /** The getter's body is known, so it hides nothing and is called once. */

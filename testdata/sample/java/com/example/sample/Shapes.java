@@ -8,12 +8,16 @@ public final class Shapes {
         return corner.x * corner.x + corner.y;
     }
 
-    /** The same sum and product, spelled in two ways. */
+    /** One value, spelled in three ways. */
     public static int common(int a, int b) {
-        return (a + b) * (a * b) - (b + a) + (b * a);
+        int result = (a + b) * (a * b + 7);
+        if (result > 100) {
+            result -= b * a + 7;
+        }
+        return result + (7 + a * b);
     }
 
-    /** One cast is enough. */
+    /** The test shows that the cast cannot fail. */
     public static int describe(Object shape) {
         return shape instanceof Point ? ((Point) shape).x + ((Point) shape).y : -1;
     }
