@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -115,20 +116,34 @@ func firstError(errs []error) error {
 }
 
 // OpenLibrary reads classes that an app is compiled against but does not
-// contain: a DEX file, a class file, or an archive of either, such as android.jar.
+// contain: a DEX file, a class file, or an archive of either, such as
+// android.jar. An archive's class files are read when an app needs them, so r
+// must stay open while the library is in use.
 func OpenLibrary(r io.ReaderAt, size int64) (*link.Library, error) {
 	archive, data, err := open(r, size)
-	files := [][]byte{data}
-	if archive != nil {
-		files, err = archive.Classes()
-	}
 	if err != nil {
 		return nil, err
 	}
-	if len(files) == 0 {
+	if archive == nil {
+		return link.ParseLibrary([][]byte{data})
+	}
+	classFiles, images := archive.ClassFiles(), make([][]byte, len(archive.Code))
+	if len(classFiles)+len(images) == 0 {
 		return nil, errors.New("the archive holds no classes")
 	}
-	return link.ParseLibrary(files)
+	for i, entry := range archive.Code {
+		if images[i], err = entry.Read(); err != nil {
+			return nil, err
+		}
+	}
+	library, err := link.ParseLibrary(images)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range classFiles {
+		library.AddClassFile(strings.TrimSuffix(entry.Name, ".class"), entry.Read)
+	}
+	return library, nil
 }
 
 func (app *App) inputs() (inputs []link.Input) {

@@ -55,6 +55,9 @@ func (r *run) workers() int {
 // goroutine. That function should publish the method's summary as soon as it
 // has one; what it does not publish is unknown. The first error ends the sweep.
 func (r *run) sweep(ctx context.Context, newWorker func(*Method) func(effects.Method) error) error {
+	if err := r.program.Err(); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var group sync.WaitGroup

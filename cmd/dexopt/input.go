@@ -92,7 +92,7 @@ func (f *minAPIFlag) Set(text string) error {
 // An input is an open app, with the options that the shared flags ask for.
 type input struct {
 	*dexopt.App
-	io.Closer
+	files   []io.Closer
 	path    string
 	options dexopt.Options
 }
@@ -103,20 +103,29 @@ func (f *inputFlags) open(cmd *cobra.Command, path string) (*input, error) {
 	for _, lib := range f.libs {
 		library, file, err := openWith(lib, dexopt.OpenLibrary)
 		if err != nil {
+			in.Close()
 			return nil, err
 		}
-		file.Close()
-		in.options.Libraries = append(in.options.Libraries, library)
+		in.options.Libraries, in.files = append(in.options.Libraries, library), append(in.files, file)
 	}
-	var err error
-	if in.App, in.Closer, err = openWith(path, dexopt.Open); err != nil {
+	app, file, err := openWith(path, dexopt.Open)
+	if err != nil {
+		in.Close()
 		return nil, err
 	}
+	in.App, in.files = app, append(in.files, file)
 	if len(f.only)+len(f.skip) > 0 {
 		only, skip := in.matcher(cmd, "--only", f.only), in.matcher(cmd, "--skip", f.skip)
 		in.options.Select = func(method string) bool { return (len(f.only) == 0 || only(method)) && !skip(method) }
 	}
 	return in, nil
+}
+
+// Close closes the files, which were only read.
+func (in *input) Close() {
+	for _, file := range in.files {
+		file.Close()
+	}
 }
 
 // openWith has parse read a file, which stays open unless that fails.

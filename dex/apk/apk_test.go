@@ -173,16 +173,17 @@ func TestReadRefuses(t *testing.T) {
 		a := open(t, build(t, file{name: "classes.dex", data: "some code", edit: edit}))
 		_, err := a.Code[0].Read()
 		assert.ErrorContains(t, err, want)
-		_, err = a.Classes()
 		assert.ErrorContains(t, err, `entry "classes.dex"`)
 	}
 }
 
-func TestClasses(t *testing.T) {
-	classes, err := open(t, build(t, named("p/B.class", "classes.dex", "assets/x.dex", "module-info.class",
-		"META-INF/versions/9/p/B.class", "A.class", "notes.txt")...)).Classes()
-	require.NoError(t, err)
-	assert.Equal(t, "contents of classes.dex,contents of p/B.class,contents of A.class", string(bytes.Join(classes, []byte(","))))
+func TestClassFiles(t *testing.T) {
+	var names []string
+	for _, e := range open(t, build(t, named("p/B.class", "classes.dex", "assets/x.dex", "module-info.class",
+		"META-INF/versions/9/p/B.class", "A.class", "notes.txt")...)).ClassFiles() {
+		names = append(names, e.Name)
+	}
+	assert.Equal(t, []string{"p/B.class", "A.class"}, names)
 }
 
 func TestMapping(t *testing.T) {
@@ -378,7 +379,9 @@ func FuzzArchive(f *testing.F) {
 		if err != nil {
 			return
 		}
-		a.Classes()
+		for _, e := range a.ClassFiles() {
+			e.Read()
+		}
 		a.Mapping()
 		changes := map[string][]byte{}
 		for _, e := range a.Code {

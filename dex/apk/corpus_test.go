@@ -98,12 +98,3 @@ func BenchmarkOpenReadWrite(b *testing.B) {
 		}
 	}
 }
-
-func BenchmarkClasses(b *testing.B) {
-	open := openFile(b, testkit.Kit(b, "art/framework/core-classes.jar")[0])
-	for b.Loop() {
-		if _, err := open().Classes(); err != nil {
-			b.Fatal(err)
-		}
-	}
-}

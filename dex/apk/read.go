@@ -8,7 +8,6 @@ import (
 	"hash/crc32"
 	"io"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -130,24 +129,6 @@ func readExactly(r io.Reader, data []byte) error {
 // ClassFiles returns the archive's Java class files. Each is named for its class,
 // so a caller that needs few of them can read just those.
 func (a *Archive) ClassFiles() []*Entry { return a.filter(isClassFile) }
-
-// Classes returns what the archive adds to a class path: the contents of its
-// Code and then of its [Archive.ClassFiles], inflated on every core.
-func (a *Archive) Classes() ([][]byte, error) {
-	entries := slices.Concat(a.Code, a.ClassFiles())
-	if err := checkSizes(entries); err != nil {
-		return nil, err
-	}
-	classes := make([][]byte, len(entries))
-	err := inParallel(len(entries), 0, func(i int) (err error) {
-		classes[i], err = entries[i].Read()
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return classes, nil
-}
 
 // isClassFile leaves out what Android never loads: module descriptors, and the
 // variants that a multi-release JAR keeps under META-INF.

@@ -19,8 +19,9 @@ type Library struct {
 // A libraryClass is where to find a declaration once an app turns out to need it.
 type libraryClass struct {
 	classFile   []byte
-	file        *dex.File // if classFile is nil
-	index       int32     // in file.Classes
+	read        func() ([]byte, error) // the class file, if classFile is nil
+	file        *dex.File              // if both are nil
+	index       int32                  // in file.Classes
 	definitions int32
 }
 
@@ -57,6 +58,34 @@ func ParseLibrary(dexOrClassFiles [][]byte) (*Library, error) {
 		}
 	}
 	return lib, nil
+}
+
+// AddClassFile adds the class with a binary name, such as "java/lang/String".
+// Its file is read only if an app needs it, by each call of Link that does;
+// Program.Err reports a failure. It must not be called once the library is in use.
+func (lib *Library) AddClassFile(name string, read func() ([]byte, error)) {
+	var buffer [128]byte
+	lib.add(append(append(append(buffer[:0], 'L'), name...), ';'), libraryClass{read: read})
+}
+
+// load returns c with its class file read and checked. It returns nil for a
+// file that holds another class.
+func (c *libraryClass) load(descriptor string) (*libraryClass, error) {
+	if c.read == nil {
+		return c, nil
+	}
+	var reader classFile
+	data, err := c.read()
+	if err == nil {
+		err = reader.parse(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("library class %q: %w", descriptor, err)
+	}
+	if string(reader.name) != descriptor[1:len(descriptor)-1] {
+		return nil, nil
+	}
+	return &libraryClass{classFile: data}, nil
 }
 
 func (lib *Library) addImage(data []byte) error {

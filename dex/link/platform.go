@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -49,6 +50,12 @@ func (l *linker) definePlatform() {
 	for t := Object; int(t) < len(l.types); t++ {
 		descriptor := l.Descriptor(t)
 		inLibrary, definitions := findInLibraries(l.libs, descriptor)
+		if definitions == 1 {
+			var err error
+			if inLibrary, err = inLibrary.load(descriptor); inLibrary == nil {
+				definitions, l.err = 0, cmp.Or(l.err, err)
+			}
+		}
 		var c *ClassInfo
 		switch i, isBuiltin := findBuiltin(descriptor); {
 		case isBuiltin:

@@ -75,6 +75,8 @@ type Program struct {
 	// Units holds one Unit for each Input, in order.
 	Units []*Unit
 
+	err error
+
 	descriptors interner // numbered by Type
 	names       interner // of members
 	signatures  interner // a result Type, then the parameter Types, four bytes each
@@ -204,6 +206,9 @@ type typeInfo struct {
 	extended bool // some known class names it as its superclass
 	inApp    bool // some input defines it, trusted or not
 }
+
+// Err returns the first failure to read a class of a library. That class is unknown.
+func (p *Program) Err() error { return p.err }
 
 // NumTypes returns one more than the highest Type.
 func (p *Program) NumTypes() int { return len(p.types) }
