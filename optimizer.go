@@ -52,9 +52,7 @@ type step struct {
 func (o *optimizer) optimize(id effects.Method) error {
 	o.start(id)
 	o.id, o.selected = id, o.job.selects(o.Method)
-	if o.Err = errNotSelected; o.selected || o.job.table.Wants(id) {
-		o.Err = o.compile()
-	}
+	o.Err = o.compile() // also if it is not selected: its callers need to know about it
 	o.job.noteFailure(id, o.Method, o.Err)
 	if o.Reason = reasonFor(o.Err); !o.selected {
 		o.Reason = NotSelected
@@ -118,8 +116,10 @@ func (o *optimizer) prepare() error {
 }
 
 func (o *optimizer) numberAndPublish() error {
-	o.Analysis.Run(&o.Func, &o.Graph)
-	o.job.publish(o.id, o.Method)
+	if o.refusal == nil || o.job.table.Wants(o.id) {
+		o.Analysis.Run(&o.Func, &o.Graph)
+		o.job.publish(o.id, o.Method)
+	}
 	return o.refusal
 }
 

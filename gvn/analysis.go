@@ -118,7 +118,7 @@ func (a *Analysis) visit(b mir.BlockID, state lvn.State) {
 		return
 	}
 	info.out = a.Block(b, state)
-	if info.stuck = a.Stuck(); info.stuck != mir.NoValue && len(a.f.Succs(b)) > 0 {
+	if info.stuck = a.Stuck(); info.stuck != mir.NoValue && a.goesOnAfter(info.stuck) {
 		info.only, a.hasDeadEdges = mir.NoBlock, true
 	}
 	switch last := a.f.Blocks[b].Last; a.f.Insts[last].Op {
@@ -132,6 +132,15 @@ func (a *Analysis) visit(b mir.BlockID, state lvn.State) {
 		}
 	}
 	info.done = true
+}
+
+// goesOnAfter reports whether more follows v than the least that ends a block.
+func (a *Analysis) goesOnAfter(v mir.Value) bool {
+	f := a.f
+	for v = f.Insts[v].Next; f.Insts[v].Op == mir.Const; {
+		v = f.Insts[v].Next
+	}
+	return f.Insts[v].Op != mir.Return && f.Insts[v].Op != mir.Throw
 }
 
 // condition returns what holds when the If v is taken.

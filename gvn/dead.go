@@ -19,7 +19,11 @@ func (r *Rewriter) removeDead() {
 		if r.values[last].needed = true; r.a.blocks[b].only == mir.Entry {
 			r.needOperands(last)
 		}
-		for v := f.Insts[last].Prev; v != mir.NoValue; v = f.Insts[v].Prev {
+		v := f.Insts[last].Prev
+		if r.a.blocks[b].only == mir.NoBlock {
+			v = r.a.blocks[b].stuck
+		}
+		for ; v != mir.NoValue; v = f.Insts[v].Prev {
 			if !r.values[v].needed && r.mustStay(v) {
 				r.values[v].needed = true
 				r.needOperands(v)

@@ -133,15 +133,24 @@ func (n *Numbering) bounds(x Number, at Point, depth int) Bounds {
 			b = c
 		}
 	}
+	excludes := false
 	for f := range n.factsAt(x, at) {
-		if f.cond > mir.Always {
+		if excludes = excludes || f.cond == mir.Ne; f.cond > mir.Always || f.cond == mir.Ne {
 			continue
 		}
 		other := n.infos[f.other].Bounds
-		if depth > 1 && other.Lo != other.Hi && f.cond != mir.Ne {
+		if depth > 1 && other.Lo != other.Hi {
 			other = n.bounds(f.other, at, 0)
 		}
 		b = b.given(f.cond, other)
+	}
+	// An excluded value can only move an edge, so the edges have to be found first.
+	if excludes && b != unbounded {
+		for f := range n.factsAt(x, at) {
+			if f.cond == mir.Ne {
+				b = b.given(mir.Ne, n.infos[f.other].Bounds)
+			}
+		}
 	}
 	return b
 }

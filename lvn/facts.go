@@ -154,6 +154,9 @@ func (n *Numbering) IsBefore(c Claim, t Time) bool { return c.Cond > mir.Always 
 // follows looks for a claim among the facts, and then across joins: facts that
 // do not reach a point one by one may do so together.
 func (n *Numbering) follows(c Claim, at Point) bool {
+	if b := n.infos[c.X].Bounds; b.Lo == b.Hi && c.Cond <= mir.Always {
+		c = Claim{c.Y, c.Cond.Swap(), c.X} // nothing is listed under a constant
+	}
 	elsewhere, since := 0, Time(0)
 	for i, left := n.infos[c.X].facts, maxFacts; i != 0 && left > 0; i, left = n.facts[i].next, left-1 {
 		switch f := &n.facts[i]; {

@@ -19,7 +19,7 @@ func (t *typer) reference(v mir.Value, i int, a mir.Value) {
 	} else if f.Insts[object].Flags&mir.Unconstructed != 0 && !takesUnconstructed(in, i, object == f.This()) {
 		t.fail(in, "an object is used before its constructor is called")
 	}
-	if in.Op == mir.Copy || have == 0 || t.mismatch != nil {
+	if in.Op == mir.Copy || have == 0 || t.mismatch != mir.NoValue {
 		return
 	}
 	p, want := f.Program, f.ArgClass(v, i)
@@ -27,10 +27,10 @@ func (t *typer) reference(v mir.Value, i int, a mir.Value) {
 	case want == have || want == link.Object:
 	case want == 0:
 		if i == 0 && takesArray(in.Op) && p.Elem(have) == 0 && p.Loadable(have) {
-			t.mismatch = mir.IllFormed(in.PC, "an array operand that is no array")
+			t.mismatch = v
 		}
 	case p.Loadable(want) && p.Loadable(have) && p.Elem(want) == 0 && !p.IsInterface(want) && !p.Subtype(have, want):
-		t.mismatch = mir.IllFormed(in.PC, "an object of the wrong class")
+		t.mismatch = v
 	}
 }
 

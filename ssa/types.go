@@ -27,8 +27,8 @@ func InferTypes(f *mir.Func, g *Graph) (Notes, error) {
 		t.round()
 	}
 	// An instance-of may have sharpened a type in ways that are not modelled.
-	if t.err == nil && !t.notes.TestsTypes {
-		t.err = t.mismatch
+	if t.mismatch != mir.NoValue && !t.notes.TestsTypes {
+		t.fail(&f.Insts[t.mismatch], "an object of the wrong class, or an array operand that is no array")
 	}
 	return t.notes, t.err
 }
@@ -39,7 +39,7 @@ type typer struct {
 	backEdges bool // their operands have types yet
 	notes     Notes
 	err       error
-	mismatch  error // of classes
+	mismatch  mir.Value // an instruction that is given an object of the wrong class
 }
 
 func (t *typer) fail(in *mir.Inst, cause string) {

@@ -49,7 +49,7 @@ var behaviours = [...]lvn.Effects{
 	requires:      {Repeatable: true, Harmless: true, NonNull: 1 << 0, Result: lvn.Result{From: lvn.FromArg}},
 	copiesArray:   {NonNull: 1<<0 | 1<<2, Modifies: 1 << 2, ArgWrites: allArrays},
 	fillsArray:    {NonNull: 1 << 0, Modifies: 1 << 0, ArgWrites: allArrays},
-	comparesArray: {Repeatable: true, Harmless: true, Reads: allArrays},
+	comparesArray: {Repeatable: true, Reads: allArrays},
 	collects:      {Writes: lvn.Clobbers{Any: true}, Escapes: lvn.AllArgs},
 }
 
@@ -80,12 +80,15 @@ type coreRule struct {
 	id             coreID
 	// params is the parameters' descriptors, "*" for any, or "" for any that cannot call back.
 	params string
+	// shorties lists the overloads that exist, where a call may be removed unseen.
+	shorties string
 }
 
 const (
-	boxes  = "lang/Boolean lang/Byte lang/Character lang/Short lang/Integer lang/Long lang/Float lang/Double"
-	object = "Ljava/lang/Object;"
-	str    = "Ljava/lang/String;"
+	numbers = "lang/Byte lang/Short lang/Integer lang/Long lang/Float lang/Double"
+	maths   = "lang/Math lang/StrictMath"
+	object  = "Ljava/lang/Object;"
+	str     = "Ljava/lang/String;"
 )
 
 func static(b behaviour) coreID { return coreID(b) | isStatic }
@@ -93,29 +96,50 @@ func static(b behaviour) coreID { return coreID(b) | isStatic }
 // The first rule that matches counts. Long.signum is left out on purpose: R8
 // plants an unused call of it to get round a compiler fault.
 var coreRules = [...]coreRule{
-	{"lang/Object lang/Number lang/Enum lang/StringBuilder io/InputStream io/OutputStream util/ArrayList util/LinkedList util/HashMap util/HashSet", "<init>", coreID(quiet) | isConstructor, ""},
-	{"lang/StringBuilder", "append insert delete deleteCharAt replace reverse appendCodePoint", coreID(chains), ""},
-	{"lang/StringBuilder lang/StringBuffer", "append insert", coreID(chainsAnyhow), "*"},
-	{"lang/StringBuilder", "toString substring", coreID(makes), ""},
-	{"lang/StringBuilder", "length charAt setLength setCharAt indexOf", coreID(quiet), ""},
-	{"lang/String", "length isEmpty hashCode", coreID(total), ""},
-	{"lang/String", "equals", coreID(total), object},
-	{"lang/String", "charAt codePointAt indexOf lastIndexOf startsWith endsWith compareTo equalsIgnoreCase regionMatches", coreID(computes), ""},
-	{"lang/String", "substring concat trim replace intern", coreID(makes), ""},
-	{"lang/String", "toCharArray", coreID(makes), ""},
-	{"lang/String " + boxes, "valueOf toString toHexString", static(makes), ""},
-	{boxes, "booleanValue byteValue charValue shortValue intValue longValue floatValue doubleValue", coreID(total), ""},
-	{"lang/Integer lang/Long", "bitCount numberOfLeadingZeros numberOfTrailingZeros highestOneBit lowestOneBit rotateLeft rotateRight reverse reverseBytes", static(total), ""},
-	{"lang/Float lang/Double", "isNaN isInfinite floatToIntBits floatToRawIntBits intBitsToFloat doubleToLongBits doubleToRawLongBits longBitsToDouble", static(total), ""},
-	{"lang/Math lang/StrictMath", "abs min max floor ceil rint round signum sqrt cbrt pow exp log log10 hypot sin cos tan asin acos atan atan2 toRadians toDegrees", static(total), ""},
-	{"lang/System", "arraycopy", static(copiesArray), object + "I" + object + "II"},
-	{"lang/System", "gc", static(collects), ""},
-	{"lang/Runtime", "gc", coreID(collects), ""},
-	{"util/Arrays", "fill", static(fillsArray), ""},
-	{"util/Arrays", "equals", static(comparesArray), ""},
-	{"util/Arrays", "copyOf copyOfRange", static(makesFresh), ""},
-	{"util/Objects", "requireNonNull", static(requires), object},
-	{"util/Objects", "requireNonNull", static(requires), object + str},
+	{classes: "lang/Object lang/Number lang/Enum lang/StringBuilder io/InputStream io/OutputStream", names: "<init>", id: coreID(quiet) | isConstructor},
+	{classes: "util/ArrayList util/LinkedList util/HashMap util/HashSet", names: "<init>", id: coreID(quiet) | isConstructor},
+	{classes: "lang/StringBuilder", names: "append insert delete deleteCharAt replace reverse appendCodePoint", id: coreID(chains)},
+	{classes: "lang/StringBuilder lang/StringBuffer", names: "append insert", id: coreID(chainsAnyhow), params: "*"},
+	{classes: "lang/StringBuilder", names: "toString substring", id: coreID(makes)},
+	{classes: "lang/StringBuilder", names: "length charAt setLength setCharAt indexOf", id: coreID(quiet)},
+	{classes: "lang/String", names: "length hashCode", id: coreID(total), shorties: "I"},
+	{classes: "lang/String", names: "isEmpty", id: coreID(total), shorties: "Z"},
+	{classes: "lang/String", names: "equals", id: coreID(total), params: object, shorties: "ZL"},
+	{classes: "lang/String", names: "charAt codePointAt indexOf lastIndexOf startsWith endsWith compareTo equalsIgnoreCase regionMatches", id: coreID(computes)},
+	{classes: "lang/String", names: "substring concat trim replace intern toCharArray", id: coreID(makes)},
+	{classes: "lang/String lang/Boolean lang/Character " + numbers, names: "valueOf toString toHexString", id: static(makes)},
+	{classes: "lang/Boolean", names: "booleanValue", id: coreID(total), shorties: "Z"},
+	{classes: "lang/Character", names: "charValue", id: coreID(total), shorties: "C"},
+	{classes: numbers, names: "byteValue", id: coreID(total), shorties: "B"},
+	{classes: numbers, names: "shortValue", id: coreID(total), shorties: "S"},
+	{classes: numbers, names: "intValue", id: coreID(total), shorties: "I"},
+	{classes: numbers, names: "longValue", id: coreID(total), shorties: "J"},
+	{classes: numbers, names: "floatValue", id: coreID(total), shorties: "F"},
+	{classes: numbers, names: "doubleValue", id: coreID(total), shorties: "D"},
+	{classes: "lang/Integer", names: "bitCount numberOfLeadingZeros numberOfTrailingZeros highestOneBit lowestOneBit reverse reverseBytes", id: static(total), shorties: "II"},
+	{classes: "lang/Integer", names: "rotateLeft rotateRight", id: static(total), shorties: "III"},
+	{classes: "lang/Long", names: "bitCount numberOfLeadingZeros numberOfTrailingZeros", id: static(total), shorties: "IJ"},
+	{classes: "lang/Long", names: "rotateLeft rotateRight", id: static(total), shorties: "JJI"},
+	{classes: "lang/Float", names: "isNaN isInfinite", id: static(total), shorties: "ZF"},
+	{classes: "lang/Float", names: "floatToIntBits floatToRawIntBits", id: static(total), shorties: "IF"},
+	{classes: "lang/Float", names: "intBitsToFloat", id: static(total), shorties: "FI"},
+	{classes: "lang/Double", names: "isNaN isInfinite", id: static(total), shorties: "ZD"},
+	{classes: "lang/Double", names: "doubleToLongBits doubleToRawLongBits", id: static(total), shorties: "JD"},
+	{classes: "lang/Double", names: "longBitsToDouble", id: static(total), shorties: "DJ"},
+	{classes: maths, names: "abs", id: static(total), shorties: "II JJ FF DD"},
+	{classes: maths, names: "min max", id: static(total), shorties: "III JJJ FFF DDD"},
+	{classes: maths, names: "round", id: static(total), shorties: "IF JD"},
+	{classes: maths, names: "signum", id: static(total), shorties: "FF DD"},
+	{classes: maths, names: "floor ceil rint sqrt cbrt exp log log10 sin cos tan asin acos atan toRadians toDegrees", id: static(total), shorties: "DD"},
+	{classes: maths, names: "pow hypot atan2", id: static(total), shorties: "DDD"},
+	{classes: "lang/System", names: "arraycopy", id: static(copiesArray), params: object + "I" + object + "II"},
+	{classes: "lang/System", names: "gc", id: static(collects)},
+	{classes: "lang/Runtime", names: "gc", id: coreID(collects)},
+	{classes: "util/Arrays", names: "fill", id: static(fillsArray)},
+	{classes: "util/Arrays", names: "equals", id: static(comparesArray)},
+	{classes: "util/Arrays", names: "copyOf copyOfRange", id: static(makesFresh)},
+	{classes: "util/Objects", names: "requireNonNull", id: static(requires), params: object, shorties: "LL"},
+	{classes: "util/Objects", names: "requireNonNull", id: static(requires), params: object + str, shorties: "LLL"},
 }
 
 // findCore returns the behaviours of the methods that a file refers to.
@@ -140,12 +164,11 @@ func findCore(p *link.Program, unit *link.Unit) []coreID {
 }
 
 func (r *coreRule) matches(file *dex.File, ref dex.MethodRef) bool {
-	name, listed := file.String(ref.Name), false
-	for candidate := range strings.FieldsSeq(r.names) {
-		listed = listed || candidate == string(name)
+	if !isListed(file.String(ref.Name), r.names) || r.shorties != "" && !isListed(file.Shorty(ref.Proto), r.shorties) {
+		return false
 	}
-	if !listed || r.params == "*" {
-		return listed
+	if r.params == "*" {
+		return true
 	}
 	params, rest := file.Proto(ref.Proto).Params, r.params
 	for i := range params.Len() {
@@ -160,6 +183,15 @@ func (r *coreRule) matches(file *dex.File, ref dex.MethodRef) bool {
 		}
 	}
 	return rest == ""
+}
+
+func isListed(word []byte, list string) bool {
+	for candidate := range strings.SplitSeq(list, " ") {
+		if candidate == string(word) {
+			return true
+		}
+	}
+	return false
 }
 
 // findInherited adds the final methods that a call may name through any subclass.

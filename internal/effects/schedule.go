@@ -91,12 +91,12 @@ func (g *callGraph) scan(n *node, m Method, core []coreID) {
 	}
 	class, code := unit.Types[unit.File.Classes[def.Class].Type], unit.File.CodeUnits(def.CodeOff)
 	var allocated [4]link.Type
-	var stored, delegates, jumpsBack bool
+	var stored, delegates, jumpsBack, makesOwn bool
 	for op, index := range references(code) {
 		switch {
 		case op == dex.NewInstance && index < len(unit.Types):
 			copy(allocated[1:], allocated[:])
-			allocated[0] = unit.Types[index]
+			allocated[0], makesOwn = unit.Types[index], makesOwn || unit.Types[index] == class
 		case op >= dex.Iput && op <= dex.IputShort:
 			stored = true
 		case op >= dex.Goto && op <= dex.IfLez:
@@ -123,7 +123,7 @@ func (g *callGraph) scan(n *node, m Method, core []coreID) {
 		}
 	}
 	if stored && def.Access&dex.AccConstructor != 0 && def.Access&dex.AccStatic == 0 &&
-		(delegates && (jumpsBack || unit.File.HasTries(def.CodeOff)) || slices.Contains(allocated[:], class)) {
+		(delegates && (jumpsBack || unit.File.HasTries(def.CodeOff)) || makesOwn) {
 		g.t.written[class] = true
 	}
 	n.to = int32(len(g.edges))
