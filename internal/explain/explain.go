@@ -9,10 +9,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/dexopt/dexopt"
 	"github.com/dexopt/dexopt/dex"
+	"github.com/dexopt/dexopt/gvn"
 	"github.com/dexopt/dexopt/internal/names"
 	"github.com/dexopt/dexopt/lvn"
 	"github.com/dexopt/dexopt/mir"
@@ -89,14 +91,18 @@ func (r *Recorder) Observe(pass dexopt.Pass, m *dexopt.Method) {
 	story := r.story(pass, m)
 	switch pass {
 	case dexopt.PassLower, dexopt.PassSSA:
-		story.snapshot(string(pass), &m.Func, nil)
+		story.snapshot(string(pass), &m.Func)
 	case dexopt.PassNumber:
 		story.rounds++
-		story.labels.begin()
-		story.snapshot(story.round(pass), &m.Func, m)
+		story.labels.number(m)
+		blocks := story.snapshot(story.round(pass), &m.Func)
+		for i := range blocks {
+			blocks[i].NeverRun = !m.Analysis.Reachable(blocks[i].ID)
+		}
 		story.judge(m, r.Target)
 	case dexopt.PassRewrite:
-		story.snapshot(story.round(pass), &m.Func, m)
+		story.labels.inherit(m.Changes)
+		story.snapshot(story.round(pass), &m.Func)
 		story.noteChanges(m)
 	case dexopt.PassEmit:
 		story.After = list(m.Unit.File, m.Code)
@@ -140,22 +146,21 @@ func (s *Method) round(pass dexopt.Pass) string {
 	return fmt.Sprintf("%s, round %d", pass, s.rounds)
 }
 
-// snapshot records the graph, with value numbers if numbered is not nil.
-func (s *Method) snapshot(name string, f *mir.Func, numbered *dexopt.Method) {
-	stage := Stage{Name: name}
+// snapshot records the graph, with the labels that its values have so far.
+func (s *Method) snapshot(name string, f *mir.Func) (blocks []Block) {
 	for _, b := range reversePostorder(f) {
 		block := Block{ID: b, PC: f.Blocks[b].PC, Last: f.Terminator(b).Op, Succs: slices.Clone(f.Succs(b))}
-		block.NeverRun = numbered != nil && !numbered.Analysis.Reachable(b)
 		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
-			inst := Inst{Value: v, Text: format(f, v)}
-			if numbered != nil && f.Insts[v].Type != mir.Void {
-				inst.Label = s.labels.of(v, numbered.Analysis.Number(v))
+			inst := Inst{Value: v, Text: format(f, v), Label: s.labels.byValue[v]}
+			if inst.Label == 0 && s.rounds > 0 { // a new copy
+				inst.Label = s.labels.byValue[f.Original(v)]
 			}
 			block.Insts = append(block.Insts, inst)
 		}
-		stage.Blocks = append(stage.Blocks, block)
+		blocks = append(blocks, block)
 	}
-	s.Stages = append(s.Stages, stage)
+	s.Stages = append(s.Stages, Stage{name, blocks})
+	return blocks
 }
 
 // reversePostorder does without ssa.Graph, which is not there yet after
@@ -179,43 +184,52 @@ func reversePostorder(f *mir.Func) (order []mir.BlockID) {
 	return order
 }
 
-// A labeller hands out labels. A number takes that of its first value, if an
-// earlier round gave it one.
+// A labeller hands out labels.
 type labeller struct {
-	byValue  map[mir.Value]Label
-	byNumber map[lvn.Number]Label // in this round
-	taken    map[Label]bool       // likewise
-	last     Label
+	byValue map[mir.Value]Label
+	last    Label
 }
 
-func (l *labeller) begin() {
+// number labels a method that has just been numbered. A number takes the label
+// of its first value, if an earlier round gave that one.
+func (l *labeller) number(m *dexopt.Method) {
 	if l.byValue == nil {
 		l.byValue = map[mir.Value]Label{}
 	}
-	l.byNumber, l.taken = map[lvn.Number]Label{}, map[Label]bool{}
+	f, byNumber, taken := &m.Func, map[lvn.Number]Label{}, map[Label]bool{}
+	for _, b := range reversePostorder(f) {
+		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
+			x := m.Analysis.Number(v)
+			if x == lvn.NoNumber || f.Insts[v].Type == mir.Void {
+				continue
+			}
+			if byNumber[x] == 0 {
+				label := l.byValue[v]
+				if label == 0 || taken[label] {
+					l.last++
+					label = l.last
+				}
+				byNumber[x], taken[label] = label, true
+			}
+			l.byValue[v] = byNumber[x]
+		}
+	}
 }
 
-func (l *labeller) of(v mir.Value, x lvn.Number) Label {
-	if x == lvn.NoNumber {
-		return 0
-	}
-	label := l.byNumber[x]
-	if label == 0 {
-		if label = l.byValue[v]; label == 0 || l.taken[label] {
-			l.last++
-			label = l.last
+// inherit gives each new value the label of one whose place it took.
+func (l *labeller) inherit(changes []gvn.Change) {
+	for _, c := range changes {
+		if c.By != mir.NoValue && l.byValue[c.By] == 0 {
+			l.byValue[c.By] = l.byValue[c.Value]
 		}
-		l.byNumber[x], l.taken[label] = label, true
 	}
-	l.byValue[v] = label
-	return label
 }
 
 // finish writes what became of each instruction beside the old bytecode.
 func (s *Method) finish(m *dexopt.Method) {
 	s.Reason = m.Reason
 	if m.Err != nil && m.Reason != dexopt.NoGain {
-		s.Cause = m.Err.Error()
+		s.Cause, _, _ = strings.Cut(m.Err.Error(), "\n")
 	}
 	var code dex.Code
 	if file := m.Unit.File; file.ReadCode(file.Methods[m.Index].CodeOff, &code) == nil {

@@ -34,6 +34,11 @@ const classes = `
   iput p1, p0, LFoo;->count:I
   return-void
 .end method
+.method static fail()V
+  .registers 1
+  const/4 v0, 0
+  throw v0
+.end method
 .method public m(LFoo;[IILjava/lang/Object;)I
   .registers 9
 `
@@ -72,6 +77,8 @@ func TestReasons(t *testing.T) {
 		{load + "monitor-enter p4 ; monitor-exit p4" + again, "may show another thread's write to Foo.count"},
 		{load + "if-eqz p3, :skip ; invoke-static {}, LElsewhere;->run()V ; :skip" + again, "on a path to 0x07, the call at 0x04 may write Foo.count"},
 		{load + ":loop ; iget v1, p0, LFoo;->count:I ; invoke-static {}, LElsewhere;->run()V ; if-ne v0, v1, :loop ; return v0", "in the loop at 0x02, the call at 0x04 may write Foo.count"},
+		{load + ":try ; invoke-static {}, LElsewhere;->run()V ; :end ; return v0 ; .catchall {:try .. :end} :caught ; :caught" + again, "the call at 0x02 may write Foo.count"},
+		{load + "if-eqz p3, :skip ; sget v2, LLazy;->x:I ; :skip" + again, "on a path to 0x06, the load at 0x04 may run the initialiser of Lazy"},
 		{load + "iget v1, p1, LFoo;->count:I ; add-int/2addr v0, v1 ; return v0", "the load at 0x00 may be of another object"},
 		{load + "iput v0, p0, LFoo;->count:I ; return v0", "| removed: the location holds this value already"},
 		{"iput p3, p0, LFoo;->count:I ; const/4 v0, 1 ; iput v0, p0, LFoo;->count:I ; return v0", ": it is overwritten before anything can see it"},
@@ -88,6 +95,7 @@ func TestReasons(t *testing.T) {
 		{"sget v0, LLazy;->x:I ; return v0", "| class-init check needed: Lazy may not be initialised yet"},
 
 		{"const/4 v0, 0 ; if-eqz v0, :out ; iget v0, p1, LFoo;->count:I ; :out ; return v0", "Foo.count\n                 | removed: it never runs"},
+		{"if-eqz p3, :out ; invoke-static {}, LFoo;->fail()V ; iget p3, p1, LFoo;->count:I ; :out ; return p3", "it never runs\n    0x07"},
 		{"return v3", "Left alone (ill_formed)"},
 	} {
 		var text strings.Builder

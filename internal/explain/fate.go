@@ -121,7 +121,7 @@ func describeChange(f *mir.Func, c gvn.Change) Note {
 	case gvn.ReusedResult:
 		note.Verdict, note.Why = "result reused", "the call stays, but its result is at hand from "+origin(f, c.By)
 	case gvn.RemovedCast:
-		note.Why = "it cannot fail, and " + origin(f, c.By) + " has the type already"
+		note.Why = "it cannot fail, and the value from " + origin(f, c.By) + " has the type already"
 	case gvn.HoistedValue:
 		note.Verdict = "hoisted"
 	case gvn.ThreadedBranch:

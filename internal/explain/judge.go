@@ -168,6 +168,8 @@ func (j *judge) writer(v mir.Value, what string) string {
 		switch {
 		case e.Writes.Any:
 			return fmt.Sprintf("%s may write %s, since %s may run unknown code", subject, what, callee)
+		case j.Func.Guard(v) != mir.NoValue:
+			return fmt.Sprintf("%s may write %s before it returns or throws", subject, what)
 		case e.Writes.IsEmpty() && e.Modifies == 0 || j.Analysis.ChecksLeft(v)&lvn.ClassInitCheck != 0:
 			return fmt.Sprintf("%s may write %s, since it may run a class initialiser", subject, what)
 		}
