@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/dexopt/dexopt/dex"
 	"github.com/dexopt/dexopt/internal/buf"
 	"github.com/dexopt/dexopt/mir"
@@ -68,7 +70,8 @@ func (e *Emitter) ReadLines(l *Lines) error {
 	if len(d.old.Positions) > 0 {
 		first = d.old.Positions[0].Line
 	}
-	if l.CountsUnits = l.CountsUnits && len(d.old.Locals) == 0; !l.CountsUnits {
+	hasNames := len(d.old.Locals) > 0 || slices.ContainsFunc(d.old.Params, func(name dex.StringID) bool { return name != dex.NoIndex })
+	if l.CountsUnits = l.CountsUnits && !hasNames; !l.CountsUnits {
 		return nil
 	}
 	for _, b := range e.layout {

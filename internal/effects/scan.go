@@ -1,0 +1,90 @@
+package effects
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/dexopt/dexopt/dex"
+	"github.com/dexopt/dexopt/dex/link"
+	"github.com/dexopt/dexopt/mir"
+)
+
+// references yields the opcode of each instruction, with the unit after
+// its first, which is where a reference has its index.
+func references(code dex.Units) iter.Seq2[dex.Opcode, int] {
+	return func(yield func(dex.Opcode, int) bool) {
+		for pc, size, end := 0, 0, code.Len()-1; pc < end; pc += size {
+			op := dex.Opcode(code.At(pc))
+			if size = max(op.Size(), 1); op == dex.Nop {
+				size = max(code.PayloadSize(pc), 1)
+			} else if !yield(op, int(code.At(pc+1))) {
+				return
+			}
+		}
+	}
+}
+
+func isCall(op dex.Opcode) bool {
+	return op >= dex.InvokeVirtual && op <= dex.InvokeInterfaceRange && op.Valid()
+}
+
+func callOf(op dex.Opcode) mir.Call {
+	return mir.Call((op - dex.InvokeVirtual) % (dex.InvokeVirtualRange - dex.InvokeVirtual))
+}
+
+// A scanner fills in nodes from a glance at their opcodes. Several may work on
+// one graph at once.
+type scanner struct {
+	*callGraph
+	edges []int32
+}
+
+func (s *scanner) scan(n *node) {
+	p := s.t.p
+	unit := p.Units[n.Unit]
+	def := &unit.File.Methods[n.Def]
+	if n.hasCode = def.CodeOff != 0; !n.hasCode {
+		return
+	}
+	class, core, first := unit.Types[unit.File.Classes[def.Class].Type], s.t.core[unit], len(s.edges)
+	var allocated [4]link.Type
+	var stored, delegates, unordered bool
+	for op, index := range references(unit.File.CodeUnits(def.CodeOff)) {
+		switch {
+		case op == dex.NewInstance && index < len(unit.Types):
+			copy(allocated[1:], allocated[:])
+			allocated[0] = unit.Types[index]
+		case op >= dex.Iput && op <= dex.IputShort:
+			stored = true
+		case op >= dex.Goto && op <= dex.IfLez:
+			unordered = true
+		case !isCall(op) || index >= len(core):
+		case core[index] != 0:
+			n.collects = n.collects || core[index]&^isStatic == coreID(collects)
+		case unit.Methods[index] == 0:
+			n.callsUnseen = true
+		default:
+			call, id := callOf(op), unit.Methods[index]
+			named, receiver := unit.Types[unit.File.Method(dex.MethodID(index)).Class], link.Type(0)
+			if slices.Contains(allocated[:], named) {
+				receiver = named
+			}
+			if call == mir.Direct && named == class && p.Method(id).Access&dex.AccConstructor != 0 {
+				delegates, n.storesEarly = true, n.storesEarly || stored
+			}
+			s.addCall(n, target(p, call, id, class, named, receiver))
+		}
+	}
+	// With branches or handlers, the order of the pcs no longer tells what comes first.
+	n.storesEarly = def.Access&(dex.AccConstructor|dex.AccStatic) == dex.AccConstructor &&
+		(n.storesEarly || stored && delegates && (unordered || unit.File.HasTries(def.CodeOff)))
+	n.callees = slices.Clip(s.edges[first:])
+}
+
+func (s *scanner) addCall(n *node, id link.MethodID) {
+	if callee := s.t.p.Method(id); callee.Unit < 0 || callee.Access&dex.AccSynchronized != 0 {
+		n.callsUnseen = true
+	} else {
+		s.edges = append(s.edges, s.first[callee.Unit]+callee.Def)
+	}
+}
