@@ -192,7 +192,9 @@ func (f *File) Write(ctx context.Context, produce func(io.Writer) error) error {
 		return f.wrap(err)
 	}
 	w := &writer{ctx: ctx, file: file, owner: f}
-	err = produce(w)
+	if err = produce(w); err == nil && f.isInput {
+		err = f.wrap(file.Sync()) // it is about to be the only copy
+	}
 	err = cmp.Or(w.err, err, f.wrap(file.Close()))
 	f.written = err == nil
 	return err
