@@ -19,7 +19,7 @@ func (f *frame) run() Value {
 		}
 		f.body.Insns.Decode(f.pc, in)
 		if f.watch != nil {
-			f.watch(Step{Kind: Reached, PC: f.pc})
+			f.watch(Step{Kind: Reached, PC: f.pc, Registers: f.regs})
 		}
 		if f.pendingAt != f.pc {
 			f.pendingAt = -1

@@ -274,6 +274,8 @@ type Step struct {
 	Check      Check
 	PC         int
 	Value, Old Value
+	// Registers is the frame of an instruction that is Reached. It must not be changed or kept.
+	Registers []Value
 }
 
 // report tells the watcher of the running method about a step.

@@ -1,0 +1,9 @@
+package effects_test
+
+import (
+	"testing"
+
+	"github.com/dexopt/dexopt/internal/opttest"
+)
+
+func TestCases(t *testing.T) { opttest.RunFiles(t, "testdata/*.txtar") }
