@@ -38,6 +38,9 @@ type Lowerer struct {
 	cases []Case
 	arms  []arm // by block: the edge that the current terminator already has to it
 
+	file         *dex.File
+	constructors [2]dex.StringID // their names in it
+
 	block BlockID // being filled; NoBlock after a terminator
 	pc    uint32
 	try   int // the first try that does not end before pc
@@ -71,7 +74,7 @@ func (l *Lowerer) Lower(f *Func, p *link.Program, unit *link.Unit, method int) e
 		Class:       unit.Types[ref.Class],
 		Result:      unit.Types[proto.Return],
 		Static:      def.Access&dex.AccStatic != 0,
-		Constructor: isConstructor(file, ref),
+		Constructor: l.isConstructor(file, ref),
 	})
 	f.Unit = unit
 	if err := file.ReadCode(def.CodeOff, &f.Source); err != nil {
@@ -90,9 +93,19 @@ func (l *Lowerer) Lower(f *Func, p *link.Program, unit *link.Unit, method int) e
 	return l.err
 }
 
-func isConstructor(file *dex.File, ref dex.MethodRef) bool {
-	name := file.String(ref.Name)
-	return len(name) > 0 && name[0] == '<'
+// isConstructor compares ids, since the names themselves are seldom in the cache.
+func (l *Lowerer) isConstructor(file *dex.File, ref dex.MethodRef) bool {
+	if l.file != file {
+		l.file = file
+		for i, name := range [...]string{"<init>", "<clinit>"} {
+			if id, ok := file.FindString(name); ok {
+				l.constructors[i] = id
+			} else {
+				l.constructors[i] = dex.NoIndex
+			}
+		}
+	}
+	return ref.Name == l.constructors[0] || ref.Name == l.constructors[1]
 }
 
 func (l *Lowerer) fail(cause string) {
@@ -224,7 +237,10 @@ func (l *Lowerer) body() {
 		if l.block == NoBlock {
 			l.block = l.f.NewBlock(l.pc)
 		}
-		units.Decode(pc, &in)
+		if !units.Decode(pc, &in) {
+			l.fail("too many arguments for the instruction")
+			return
+		}
 		l.instruction(&in)
 		pc += int(in.Size)
 	}

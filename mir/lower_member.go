@@ -75,7 +75,7 @@ func (l *Lowerer) invoke(in *dex.Insn, call Call, ranged bool) {
 	v := l.call(in, call, ranged, ref.Proto)
 	inst := &l.f.Insts[v]
 	inst.Sym = uint32(l.resolveMethod(call, unit.Methods[in.Index], unit.Types[ref.Class]))
-	if call == Direct && isConstructor(unit.File, ref) {
+	if call == Direct && l.isConstructor(unit.File, ref) {
 		inst.Flags |= Constructs
 	}
 }
