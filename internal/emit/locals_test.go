@@ -158,7 +158,7 @@ func TestVariablesOfGeneratedPrograms(t *testing.T) {
 			}
 			for _, m := range class.Methods {
 				params, _, _ := asm.SplitProto(m.Proto)
-				for i := len(m.Params); i < len(params) && seed%2 == 0 && hasLines(m); i++ {
+				for i := len(m.Params); i < len(params) && seed%2 == 0 && len(m.Code) > 0; i++ {
 					m.Params = append(m.Params, fmt.Sprint("param", i))
 				}
 			}
@@ -240,8 +240,4 @@ func TestVariables(t *testing.T) {
 			assert.Positive(t, kept)
 		})
 	}
-}
-
-func hasLines(m *asm.Method) bool {
-	return slices.ContainsFunc(m.Code, func(in asm.Insn) bool { return in.Directive == asm.Line && in.Lit > 1 })
 }
