@@ -245,13 +245,14 @@ func (n *Numbering) resolves(t link.Type, at Point) bool {
 // the World rules that out.
 func (n *Numbering) IsInitialised(t link.Type, at Point) bool {
 	f, p := n.f, n.f.Program
-	if p.InitIsTrivial(t) || (f.Static || f.Constructor) && (t == f.Class || p.InitIsTrivialAfter(t, f.Class)) ||
+	if p.InitIsTrivial(t) || (f.Static || f.Constructor) && t == f.Class ||
 		p.IsClass(t) && p.Subtype(f.Class, t) && n.isSettled(t) || n.Holds(Claim{X: n.subject(opInitialised, t), Cond: done}, at) {
 		return true
 	}
-	// A class with no initialiser of its own needs only its superclass.
+	// A class with no initialiser of its own needs only its superclass. But if
+	// that one's initialiser can use it, the use decides whether it survives a failure.
 	class := p.Class(t)
-	return class != nil && class.Super != 0 && p.InitIsTrivialAfter(t, class.Super) && n.IsInitialised(class.Super, at)
+	return class != nil && class.Super != 0 && p.InitIsTrivialAfter(t, class.Super) && n.isSettled(class.Super) && n.IsInitialised(class.Super, at)
 }
 
 func (n *Numbering) isSettled(t link.Type) bool { return n.World != nil && n.World.IsSettled(t) }

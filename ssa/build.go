@@ -12,6 +12,9 @@ import (
 // MaxCells is the largest product of registers and blocks that a method may have.
 const MaxCells = 1 << 23
 
+// MaxLoopDepth is how deeply the loops of a method may nest.
+const MaxLoopDepth = 100
+
 // A Builder renames the register operands of freshly lowered MIR to values.
 //
 // It walks the blocks in reverse postorder with a table of what each register
@@ -38,7 +41,9 @@ func (s *Builder) Build(f *mir.Func, g *Graph) error {
 	if cells > MaxCells {
 		return fmt.Errorf("%w: %d registers in %d blocks", mir.ErrLimit, s.registers, len(f.Blocks))
 	}
-	g.Analyze(f)
+	if g.Analyze(f); g.Cyclic && slices.ContainsFunc(g.Nodes, func(n Node) bool { return n.Depth > MaxLoopDepth }) {
+		return fmt.Errorf("%w: loops nest more than %d deep", mir.ErrLimit, MaxLoopDepth)
+	}
 	s.atStart, s.atEnd = buf.Raw(s.atStart, cells), buf.Raw(s.atEnd, cells)
 	s.words = 0
 	for _, b := range g.Order {
