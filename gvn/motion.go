@@ -258,11 +258,10 @@ func (r *Rewriter) hoist(v mir.Value, x lvn.Number) mir.Value {
 			}
 		}
 	}
-	for twin, left := r.values[v].earlier, maxLeaders; twin != mir.NoValue && left > 0; twin, left = r.values[twin].earlier, left-1 {
+	for twin, left := r.latest[x], maxLeaders; twin != mir.NoValue && left > 0; twin, left = r.values[twin].earlier, left-1 {
 		other := &f.Insts[twin]
 		above := r.g.CommonDominator(b, other.Block)
-		if other.Op != f.Insts[v].Op || above == other.Block || above == b || nodes[above].Depth > min(nodes[b].Depth, nodes[other.Block].Depth) ||
-			!r.substitutes(&f.Insts[v], other) || !r.isDispensable(twin) {
+		if above == other.Block || above == b || nodes[above].Depth > min(nodes[b].Depth, nodes[other.Block].Depth) || !r.mayServe(v, twin) {
 			continue
 		}
 		if by := r.compute(v, x, above); by != mir.NoValue {
@@ -271,4 +270,10 @@ func (r *Rewriter) hoist(v mir.Value, x lvn.Number) mir.Value {
 		}
 	}
 	return mir.NoValue
+}
+
+// mayServe reports whether a copy of v could replace twin, which has its number.
+func (r *Rewriter) mayServe(v, twin mir.Value) bool {
+	in, other := &r.f.Insts[v], &r.f.Insts[twin]
+	return other.Op == in.Op && r.substitutes(in, other) && (!r.a.IsOriginal(twin) || r.isDispensable(twin))
 }

@@ -101,7 +101,14 @@ func (e *Emitter) put(origin mir.Value, reg int, x mir.Value) {
 		e.move(origin, dst, e.name(int(e.webOf(x).reg)), x)
 	case e.holds[dst] == e.values[x].same:
 	case dst < reach8:
-		e.write(origin, constInsn(dst, in), x)
+		out := constInsn(dst, in)
+		// Lollipop loses a bounds check if a constant index comes by a move.
+		if out.Op != dex.Const4 && dst < reach4 && e.MinAPI > lollipop {
+			if src := slices.Index(e.holds[:min(len(e.holds), reach4)], e.values[x].same); src >= 0 {
+				out = dex.Insn{Op: dex.Move + 3*category(in.Type), A: dst, B: uint16(src)}
+			}
+		}
+		e.write(origin, out, x)
 	default:
 		e.fail(fmt.Errorf("%w: a constant argument above v255", mir.ErrLimit))
 	}
@@ -264,6 +271,8 @@ func (e *Emitter) selectBinary(v mir.Value, in *mir.Inst) {
 			out.Op = dex.AddIntLit16 + op
 		} else if in.Op == mir.Xor && out.Lit == -1 && max(dst, x) < reach4 {
 			out.Op, out.Lit = dex.NotInt, 0
+		} else if in.Op == mir.Sub && out.Lit == 0 && max(dst, x) < reach4 {
+			out.Op = dex.NegInt
 		}
 		e.result(v, out)
 		return

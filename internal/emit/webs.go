@@ -151,7 +151,7 @@ func (e *Emitter) coalesce(affine []webID) {
 	}
 	for _, w := range affine {
 		if f.Insts[w].Op == mir.Phi {
-			e.hoistArm(mir.Value(w))
+			e.hoistArms(mir.Value(w))
 		}
 	}
 }
@@ -223,32 +223,39 @@ func startsAfter(pieces []piece, slot ssa.Slot) int {
 	return lo
 }
 
-// hoistArm looks for an arm of a conditional that does nothing but give a phi a
+// hoistArms looks for the arms of a conditional that do nothing but give a phi a
 // constant or a copy. Doing that before the branch empties the arm, and saves
-// its goto.
-func (e *Emitter) hoistArm(phi mir.Value) {
-	f, g := e.f, e.g
-	b := f.Insts[phi].Block
-	arm, busy := mir.NoValue, 0
-	for i, p := range f.Preds(b) {
-		first, last := f.Blocks[p].First, f.Blocks[p].Last
-		if first == last || f.Insts[last].Op != mir.Goto || g.Retreats(p, b) {
-			continue
-		}
-		busy++
-		if first == f.Arg(phi, i) && f.Insts[first].Next == last && e.isRealMove(first) && (arm == mir.NoValue || len(f.Preds(p)) == 1) {
-			arm = first
+// its goto, unless it is the last arm with code, which needs none.
+func (e *Emitter) hoistArms(phi mir.Value) {
+	f, b := e.f, e.f.Insts[phi].Block
+	hasCode := func(p mir.BlockID) bool {
+		return f.Blocks[p].First != f.Blocks[p].Last && f.Terminator(p).Op == mir.Goto && !e.g.Retreats(p, b)
+	}
+	busy := 0
+	for _, p := range f.Preds(b) {
+		if hasCode(p) {
+			busy++
 		}
 	}
-	if arm == mir.NoValue || busy < 2 {
-		return
+	// An arm that several branches lead to ties its register up for longer.
+	for _, isShared := range [...]bool{false, true} {
+		for i, p := range slices.Backward(f.Preds(b)) {
+			arm := f.Blocks[p].First
+			if busy > 1 && len(f.Preds(p)) > 1 == isShared && hasCode(p) && arm == f.Arg(phi, i) && f.Insts[arm].Next == f.Blocks[p].Last &&
+				e.isRealMove(arm) && e.hoistArm(arm) {
+				busy--
+			}
+		}
 	}
-	p := f.Insts[arm].Block
+}
+
+func (e *Emitter) hoistArm(arm mir.Value) bool {
+	f, g, p := e.f, e.g, e.f.Insts[arm].Block
 	above := g.Nodes[p].Idom
 	tail := f.Tail(above)
 	if op := f.Terminator(above).Op; op != mir.If && op != mir.Switch || g.Nodes[above].Loop != g.Nodes[p].Loop || g.Irreducible ||
 		f.Insts[arm].Op == mir.Copy && e.live.Written(f.Arg(arm, 0)) >= e.live.Read(tail) {
-		return
+		return false
 	}
 	e.span.Start(above, e.live.Read(tail))
 	e.span.Reach(p, e.live.Written(arm)-1)
@@ -256,9 +263,10 @@ func (e *Emitter) hoistArm(phi mir.Value) {
 	for _, step := range e.span.Steps {
 		e.ranges = append(e.ranges, piece{Range: step.Range, value: arm})
 	}
-	if e.absorb(&e.webs[e.find(e.values[phi].web)], extent{start, int32(len(e.ranges))}) {
+	if e.absorb(&e.webs[e.find(e.values[arm].web)], extent{start, int32(len(e.ranges))}) {
 		e.values[arm].early = tail
 	}
+	return e.values[arm].early != mir.NoValue
 }
 
 func (e *Emitter) isRealMove(v mir.Value) bool {
