@@ -123,7 +123,7 @@ func reuseLoads(ignored oversight) fuzz.Subject {
 				forget(calls, all)
 			case in.Op == dex.MonitorEnter || isVolatile:
 				forget(acquires, all)
-			case in.Op == dex.NewInstance || strings.Contains(name, "/K"):
+			case in.Op == dex.NewInstance || strings.Contains(name, "/K") || strings.Contains(name, "/W"):
 				forget(initialiser, all)
 			}
 			same := func(old dex.Insn) bool { return old.Index == in.Index && old.B == in.B }

@@ -305,13 +305,23 @@ func builderMethod(sig string) native {
 	if kind, ok := converted(sig, "append(", ")"+builderType); ok {
 		return func(m *machine, args []Value) Value {
 			tail := m.stringOf(args[1], kind)
-			args[0].ref.text = m.newString(args[0].ref.text + tail).ref.text
+			b := args[0].ref
+			b.text = m.newString(b.text + tail).ref.text
+			if n := len(chars(b.text)); n > b.capacity {
+				b.capacity = max(n, 2*b.capacity+2)
+			}
 			return args[0]
 		}
 	}
 	switch sig {
 	case "<init>()V", "<init>(" + stringType + ")V":
-		return constructText
+		return func(m *machine, args []Value) Value {
+			constructText(m, args)
+			args[0].ref.capacity = len(chars(args[0].ref.text)) + 16
+			return Value{}
+		}
+	case "capacity()I":
+		return func(_ *machine, args []Value) Value { return intValue(int32(args[0].ref.capacity)) }
 	case "length()I":
 		return textLength
 	case "toString()" + stringType:

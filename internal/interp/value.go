@@ -93,12 +93,13 @@ type Value struct {
 
 // object is an instance or an array.
 type object struct {
-	class  *class
-	slots  []Value  // fields, elements, or the value of a box
-	text   string   // of a String or a StringBuilder
-	thrown *failure // of a Throwable
-	unborn bool     // Object's constructor has not run yet
-	locks  int
+	class    *class
+	slots    []Value  // fields, elements, or the value of a box
+	text     string   // of a String or a StringBuilder
+	capacity int      // of a StringBuilder
+	thrown   *failure // of a Throwable
+	unborn   bool     // Object's constructor has not run yet
+	locks    int
 	// The last walk of the heap that reached this object, and its place in that walk.
 	walk, place int
 }

@@ -330,6 +330,14 @@ func (b *body) tryCatch() {
 	b.unwrap(start, block)
 }
 
+// catchFailure reads a field before a call that may write it and then throw, and again in the handler.
+func (b *body) catchFailure() {
+	read := func() { b.statement(func() { b.observe(b.loadStatic(b.n)) }) }
+	read()
+	c := pick(b.generator, b.failures...)
+	b.guard([]*typ{b.e}, func() { b.call(c, b.arguments(c)...) }, func(val) { read() })
+}
+
 func (b *body) handle(e val) {
 	if b.percent(50) && !b.readOnly {
 		b.statement(func() { b.printThrown(e) })

@@ -82,7 +82,7 @@ func (b *body) location(t *typ) func(op dex.Opcode, v, object val) {
 	return func(op dex.Opcode, v, object val) { b.access(op, b.x, v, object) }
 }
 
-// route picks a variable, an array, or a field that is static or of another object.
+// route picks a variable, an array, a callee, or a field that is static or of another object.
 func (b *body) route(t *typ) route {
 	if v, ok := b.target(func(other *typ) bool { return other == t }); ok && b.percent(35) {
 		return route{func(o val) { b.move(v, o) }, func() val { return b.within(nibble, v) }}
@@ -101,6 +101,10 @@ func (b *body) route(t *typ) route {
 			b.top = is.reg
 			return v
 		}
+	}
+	if t == b.a && b.percent(25) {
+		keep := func(o val) { b.guard([]*typ{b.e}, func() { b.call(b.keeper, o) }, func(val) {}) }
+		return route{keep, checked(func(v val) { b.access(dex.Iget, b.kept, v, val{}) })}
 	}
 	if array, ok := pickIf(b.generator, b.vars, func(v variable) bool { return v.t.element != nil && t.isA(v.t.element) }); ok && b.percent(50) {
 		access := func(op dex.Opcode, v val) { b.element(op, v, b.within(nibble, array.val), b.literal(0)) }

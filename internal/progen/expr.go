@@ -258,6 +258,10 @@ func (b *body) newArray(dst val, t *typ) {
 		b.moveResult(dst)
 		return
 	}
+	if t == b.ints && b.percent(25) {
+		b.arrayLiteral(dst)
+		return
+	}
 	var length val
 	if v, ok := b.variable(b.int); ok && b.depth > 0 && b.percent(20) {
 		length = b.inTemp(b.int, func(n val) {

@@ -13,7 +13,11 @@ func (g *generator) defineConstructors() {
 	plain := map[*typ]*callee{}
 	for _, c := range []*typ{g.a, g.b, g.c, g.d, g.e} {
 		plain[c] = g.definePlainConstructor(c)
+		g.constructors = append(g.constructors, plain[c])
 	}
+	// These need a plain constructor, and any other method may need them.
+	g.defineFailures()
+	g.defineKeeper()
 	first := g.defineConstructor(g.a, plain[g.a], g.int)
 	g.defineConstructor(g.a, newCallee(dex.InvokeDirect, g.object, "<init>", nil), g.int, g.a)
 	g.defineConstructor(pick(g, g.b, g.c), first, g.int)
@@ -26,16 +30,15 @@ func (g *generator) definePlainConstructor(c *typ) *callee {
 	b.call(newCallee(dex.InvokeDirect, c.super, "<init>", nil), b.this())
 	b.setOwnFields(g.IntN(3), true)
 	b.exit()
-	g.constructors = append(g.constructors, b.finish())
-	return b.callee
+	return b.finish()
 }
 
 // defineConstructor defines one that calls next, of its own class or the superclass, and then does anything.
 func (g *generator) defineConstructor(c *typ, next *callee, params ...*typ) *callee {
 	b := g.newBody(c, dex.AccConstructor, "<init>", nil, params...)
 	b.layOut(8, 1, 0, []*typ{g.int})
-	if own, ok := pickIf(g, g.fields, func(f *field) bool { return f.declarer == c && f.holder == c && f.t == g.int && !f.isStatic() }); ok && g.percent(30) {
-		b.statement(func() { b.access(dex.Iput, own, b.vars[1].val, b.this()) })
+	if g.percent(40) {
+		b.storeEarly()
 	}
 	b.call(next, []val{b.this(), b.vars[1].val}[:len(next.params)]...)
 	b.prologue()
@@ -47,6 +50,20 @@ func (g *generator) defineConstructor(c *typ, next *callee, params ...*typ) *cal
 	b.exit()
 	g.constructors = append(g.constructors, b.finish())
 	return b.callee
+}
+
+// storeEarly sets a field of this before another constructor has run, and may
+// then make objects, whose constructors are easily taken for that one.
+func (b *body) storeEarly() {
+	g := b.generator
+	if own, ok := pickIf(g, pick(g, g.hot, g.fields), func(f *field) bool {
+		return f.declarer == b.owner && f.holder == b.owner && f.t == g.int && !f.isStatic()
+	}); ok {
+		b.statement(func() { b.access(dex.Iput, own, b.vars[1].val, b.this()) })
+	}
+	for range pick(g, 0, 0, 1, 5) {
+		b.statement(func() { b.inTemp(g.a, b.fresh) })
+	}
 }
 
 // setOwnFields stores into this, often the zero that is there already.
@@ -94,6 +111,53 @@ func (g *generator) defineAccessors() {
 			g.callees = append(g.callees, b.finish())
 		}
 	}
+}
+
+// defineFailures defines a method that never returns, and one that only looks so.
+func (g *generator) defineFailures() {
+	for i := range 2 {
+		b := g.newBody(g.statics, dex.AccStatic, fmt.Sprint("fail", i), pick(g, nil, nil, g.int), g.int)
+		b.layOut(6, 0, 0, nil)
+		if g.percent(70) {
+			b.statement(func() { b.increment(g.n) })
+		}
+		switch spared := b.newLabel(); {
+		case i == 0:
+			b.throwNew()
+		case g.percent(50):
+			b.guard([]*typ{pick(g, g.catchable...)}, b.throwNew, func(val) {})
+			b.exit()
+		default:
+			b.jump(dex.IfEqz+dex.Opcode(g.IntN(6)), spared, b.vars[0].val)
+			b.throwNew()
+			b.place(spared)
+			b.exit()
+		}
+		g.failures = append(g.failures, b.finish())
+	}
+}
+
+// defineKeeper defines a method that publishes its argument, and may then throw.
+func (g *generator) defineKeeper() {
+	b := g.newBody(g.statics, dex.AccStatic, "keep", nil, g.a)
+	b.layOut(2, 0, 0, nil)
+	if b.store(g.kept, b.vars[0].val); g.percent(30) {
+		b.throwNew()
+	} else {
+		b.exit()
+	}
+	g.keeper = b.finish()
+}
+
+// definePredicate defines a method whose result is narrower than the registers that it tests.
+func (g *generator) definePredicate() {
+	b := g.newBody(g.statics, dex.AccStatic, "holds", pick(g, g.narrow...), g.int, g.a)
+	b.layOut(6, 0, 0, nil)
+	for range 1 + g.IntN(2) {
+		b.statement(b.returnZero)
+	}
+	b.returnValue(b.literal(1))
+	g.callees = append(g.callees, b.finish())
 }
 
 // defineChecks defines null checks as Kotlin and R8 write them, and one that only looks like them.
@@ -167,7 +231,7 @@ func (g *generator) defineOverrides() {
 	inherited := g.defineCallee(g.d, 0, "work", g.percent(30), g.int, g.int)
 	abstract := newCallee(dex.InvokeInterface, g.i, "work", g.int, g.int)
 	g.i.def.Methods = append(g.i.def.Methods, &asm.Method{Name: abstract.Name, Proto: abstract.Type, Access: dex.AccPublic | dex.AccAbstract})
-	family := []*callee{base, override, abstract, newCallee(dex.InvokeVirtual, g.c, "work", g.int, g.int)}
+	family := []*callee{base, override, inherited, abstract, newCallee(dex.InvokeVirtual, g.c, "work", g.int, g.int)}
 	cost := max(base.cost, override.cost, inherited.cost)
 	for _, c := range family {
 		c.cost = cost
@@ -229,11 +293,11 @@ func (g *generator) defineLazyClass() *typ {
 	name, super := fmt.Sprint("K", len(g.lazy)), g.object
 	if g.percent(25) {
 		super = g.defineClass(name+"Base", g.object, 0)
-		g.definePlainConstructor(super)
+		g.constructors = append(g.constructors, g.definePlainConstructor(super))
 		g.defineInitialiser(super, "inherited", false)
 	}
 	c := g.defineClass(name, super, 0)
-	g.definePlainConstructor(c)
+	g.constructors = append(g.constructors, g.definePlainConstructor(c))
 	if super == g.object && g.percent(15) {
 		c.iface = g.defineClass(name+"Constants", g.object, dex.AccInterface|dex.AccAbstract)
 		c.def.Interfaces = []string{c.iface.Class}
@@ -246,6 +310,10 @@ func (g *generator) defineLazyClass() *typ {
 		g.defineInitialiser(c, "value", true)
 	}
 	g.callees = append(g.callees, g.defineCallee(c, dex.AccStatic, "touch", true, pick(g, nil, g.int)))
+	if g.percent(30) {
+		c.loader = g.defineLoader("load"+name, g.fields[len(g.fields)-1])
+		g.callees = append(g.callees, c.loader)
+	}
 	g.lazy = append(g.lazy, c)
 	return c
 }

@@ -48,6 +48,7 @@ func Generate(seed uint64) *Program {
 	g.defineConstructors()
 	g.defineAccessors()
 	g.defineChecks()
+	g.definePredicate()
 	g.defineCallees()
 	var tests []*callee
 	for i := range testsPerProgram {
@@ -68,7 +69,9 @@ type generator struct {
 	hot          []*field // the few that most accesses go to
 	callees      []*callee
 	constructors []*callee
-	lazy         []*typ // classes with initialisers
+	failures     []*callee // the first never returns
+	keeper       *callee   // stores its argument in kept
+	lazy         []*typ    // classes with initialisers
 	buffer       []asm.Insn
 }
 
@@ -121,6 +124,10 @@ func (g *generator) defineTest(i int) *callee {
 			owner = lazy
 		}
 	}
+	var single *singleton
+	if lazy == nil && g.percent(15) {
+		single = g.defineSingleton(i)
+	}
 	b := g.newBody(owner, dex.AccStatic, fmt.Sprint("test", i), g.int, params...)
 	b.chooseShape(true)
 	if lazy != nil {
@@ -131,6 +138,9 @@ func (g *generator) defineTest(i int) *callee {
 	if lazy != nil && g.percent(60) {
 		b.statements(g.IntN(2))
 		b.statement(func() { b.firstUse(lazy) })
+	}
+	if single != nil {
+		b.useSingleton(single)
 	}
 	b.statements(4 + g.IntN(14))
 	b.epilogue()

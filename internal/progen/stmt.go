@@ -16,7 +16,7 @@ type statementKind struct {
 }
 
 // statementKinds starts with the one kind that every method has.
-func statementKinds() [23]statementKind {
+func statementKinds() [27]statementKind {
 	return [...]statementKind{
 		{weight: 22, generate: (*body).assign},
 		{weight: 16, generate: (*body).storeField, writes: true},
@@ -30,6 +30,10 @@ func statementKinds() [23]statementKind {
 		{weight: 1, generate: (*body).slideWide},
 		{weight: 1, generate: (*body).shareConstant},
 		{weight: 2, generate: (*body).downcast},
+		{weight: 2, generate: (*body).castToInterface, writes: true},
+		{weight: 2, generate: (*body).callOnNew, writes: true},
+		{weight: 2, generate: (*body).concatenate, writes: true},
+		{weight: 1, generate: (*body).catchFailure, writes: true},
 		{weight: 3, generate: (*body).selectValue},
 		{weight: 3, generate: (*body).leave},
 		{weight: 10, generate: (*body).ifElse, nests: true},
@@ -122,6 +126,8 @@ func (b *body) storable(t *typ) val {
 	switch {
 	case t == b.boolean && b.percent(90):
 		return b.inTemp(b.int, func(v val) { b.withLiteral(and, v, b.operand(b.int, octet), 1) })
+	case t != t.inRegister && t != b.boolean && b.percent(50):
+		return b.narrowed(t)
 	case t.isRef() && b.percent(90):
 		return b.nonNull(t)
 	}
@@ -156,6 +162,11 @@ func (b *body) firstUse(c *typ) {
 		f, _ := pickIf(b.generator, b.fields, func(f *field) bool { return f.holder == c })
 		callee, _ := pickIf(b.generator, b.favoured, func(callee *callee) bool { return callee.Class == c.Class })
 		switch {
+		case c.loader != nil && b.percent(70):
+			b.call(c.loader, b.arguments(c.loader)...)
+			if b.percent(70) {
+				b.accessAround(b.n, func() { b.loadStatic(f) })
+			}
 		case b.percent(50) && callee.op == dex.InvokeStatic:
 			b.call(callee)
 		case b.percent(30):
@@ -163,7 +174,7 @@ func (b *body) firstUse(c *typ) {
 		case b.percent(30) && b.mayWrite(f):
 			b.store(f, b.literal(1))
 		default:
-			b.access(dex.Iget, f, b.temp(b.int), val{})
+			b.loadStatic(f)
 		}
 	})
 }
@@ -210,14 +221,8 @@ func (b *body) fillOrCopy() {
 	if !ok {
 		return
 	}
-	if element := array.t.element; !element.isRef() && b.percent(50) {
-		table := &asm.Table{Width: [...]int{4, 8, 0, 1, 1, 2, 2}[element.variant()]}
-		for range 1 + b.weighted(10, 10, 10, 20, 1) {
-			if table.Data = append(table.Data, b.constant(element.inRegister)); element == b.boolean {
-				table.Data[len(table.Data)-1] &= 1
-			}
-		}
-		b.emit(asm.Insn{Op: dex.FillArrayData, A: array.reg, Table: table})
+	if !array.t.element.isRef() && b.percent(50) {
+		b.fill(array, 1+b.weighted(10, 10, 10, 20, 1))
 		return
 	}
 	object := b.object
@@ -337,7 +342,19 @@ func (b *body) selectValue() {
 	b.diamond(choose, choose)
 }
 
+// throw raises an exception, or calls a method that should. Code may follow the call.
 func (b *body) throw() {
+	if b.percent(60) {
+		b.throwNew()
+		return
+	}
+	c := b.failures[b.weighted(2, 1)]
+	if b.call(c, b.arguments(c)...); !b.readOnly && b.percent(50) {
+		b.statement(b.storeField)
+	}
+}
+
+func (b *body) throwNew() {
 	e := b.inTemp(b.e, b.initialValue)
 	b.emit(asm.Insn{Op: dex.Throw, A: e.reg})
 }
@@ -346,6 +363,10 @@ func (b *body) throw() {
 func (b *body) leave() {
 	if len(b.exits) > 0 && b.percent(80) {
 		b.branch(pick(b.generator, b.exits...))
+		return
+	}
+	if b.locks == 0 && b.result != nil && b.result.words() == 1 && b.percent(25) {
+		b.returnZero()
 		return
 	}
 	stay := b.newLabel()

@@ -15,6 +15,7 @@ type typ struct {
 	iface   *typ
 	element *typ
 	def     *asm.Class // if the program defines it
+	loader  *callee    // of a class with an initialiser: a method that may run it, or nil
 	// inRegister is the type of a loaded value: int for the narrow types.
 	inRegister *typ
 }
@@ -69,6 +70,7 @@ type types struct {
 	arrays           []*typ // those that this program uses
 	allArrays        []*typ
 	x, n             *field // the hottest: A.x and the static S.n
+	kept             *field // a static A
 	out              out
 }
 
@@ -198,7 +200,7 @@ func (g *generator) declareFields() {
 	cell := &field{asm.Ref{Class: outClass.Class, Name: "cell", Type: "I"}, outClass, outClass, g.int, dex.AccStatic}
 	aliases := []*field{x.through(g.b), x.through(g.c), hider.through(g.d), m.through(g.b)}
 	g.fields = append(append(g.fields, aliases...), cell)
-	g.x, g.n = x, n
+	g.x, g.n, g.kept = x, n, g.defineField(g.statics, "kept", g.a, dex.AccStatic)
 	g.hot = []*field{x, x, n, pick(g, y, m, next), pick(g, aliases...), pick(g, g.fields...), pick(g, g.fields...)}
 }
 
