@@ -61,6 +61,8 @@ type Config struct {
 	Runner []string
 	// Verifier is a command that is given a JAR, and fails if its code is not valid.
 	Verifier []string
+	// NoShrink reports a failure in the whole program, at once.
+	NoShrink bool
 	// Progress is called about once a second.
 	Progress func(Stats)
 }
@@ -210,7 +212,7 @@ func (s *session) work(ctx context.Context) error {
 
 // shrink returns a failure of the same kind, in as small a program as it finds in time.
 func (s *session) shrink(ctx context.Context, failure *Failure) *Failure {
-	if failure.Kind == Hang {
+	if failure.Kind == Hang || s.NoShrink {
 		return failure
 	}
 	ctx, cancel := context.WithTimeout(ctx, shrinkTime)

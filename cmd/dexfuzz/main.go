@@ -76,6 +76,7 @@ before and after. It shrinks and saves the first that fails.`,
 	flags.DurationVar(&a.config.Duration, "duration", 0, "stop after this long; 0 for never (default 1m, unless --count is given)")
 	flags.IntVar(&a.config.Count, "count", 0, "stop after this many programs")
 	flags.IntVarP(&a.config.Jobs, "jobs", "j", 0, "number of workers (default one per core)")
+	flags.BoolVar(&a.config.NoShrink, "no-shrink", false, "save a failing program as it is")
 	flags.StringVar(&a.out, "out", "dexfuzz-out", "save a failure under `DIR`")
 	flags = root.PersistentFlags()
 	flags.StringVar(&a.runner, "runner", "", "also run the programs with `COMMAND` -cp JAR CLASS; a {} in it stands for the JAR instead")

@@ -9,7 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/dexopt/dexopt/dex"
 	"github.com/dexopt/dexopt/fuzz"
+	"github.com/dexopt/dexopt/gvn"
+	"github.com/dexopt/dexopt/internal/progen"
 	"github.com/dexopt/dexopt/internal/testkit"
 )
 
@@ -19,14 +22,41 @@ func dexfuzz(t *testing.T, subject fuzz.SubjectFunc, args ...string) (status int
 	return status, out.String(), errOut.String()
 }
 
-func counting(dex []byte) (fuzz.Result, error) {
-	return fuzz.Result{DEX: dex, Fired: map[string]int{"fold": 2}}, nil
+func counting(program []byte) (fuzz.Result, error) {
+	return fuzz.Result{DEX: program, Fired: map[string]int{"fold": 2}}, nil
 }
 
-func TestTheOptimiserPasses(t *testing.T) {
+func TestTheOptimiserPassesAndEverythingFires(t *testing.T) {
 	status, stdout, stderr := dexfuzz(t, optimize, "--seed", "1", "--count", "100", "--out", t.TempDir())
 	require.Zero(t, status, stdout+stderr)
 	assert.Contains(t, stdout, "100 programs passed")
+	for rewrite := range gvn.NumRewrites {
+		assert.Regexp(t, `  `+rewrite.String()+` +[1-9]`, stdout)
+	}
+	for _, fact := range factNames {
+		assert.Regexp(t, `  fact:`+fact+` +[1-9]`, stdout)
+	}
+}
+
+func TestTheSeedIsReadFromTheProgram(t *testing.T) {
+	for _, seed := range []uint64{1, 1<<40 + 2} {
+		program, err := progen.Generate(seed).Build()
+		require.NoError(t, err)
+		image, err := dex.Parse(program)
+		require.NoError(t, err)
+		assert.Equal(t, seed, seedOf(image.Files[0]))
+	}
+}
+
+func TestShrinkingCanBeTurnedOff(t *testing.T) {
+	calls := 0
+	broken := func([]byte) (fuzz.Result, error) {
+		calls++
+		return fuzz.Result{}, errors.New("out of order")
+	}
+	status, _, _ := dexfuzz(t, broken, "--count", "1", "--no-shrink", "--out", t.TempDir())
+	assert.Equal(t, 1, status)
+	assert.Equal(t, 1, calls)
 }
 
 func TestCountsAreShown(t *testing.T) {

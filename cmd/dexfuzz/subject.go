@@ -1,25 +1,32 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/dexopt/dexopt"
+	"github.com/dexopt/dexopt/dex"
 	"github.com/dexopt/dexopt/fuzz"
 	"github.com/dexopt/dexopt/gvn"
 	"github.com/dexopt/dexopt/lvn"
 	"github.com/dexopt/dexopt/mir"
+	"github.com/dexopt/dexopt/ssa"
 )
 
-// optimize is the subject under test: dexopt, made to emit every method, with
-// what its analysis claims about the original code.
-func optimize(dex []byte) (fuzz.Result, error) {
-	app, err := dexopt.OpenBytes(dex)
+// optimize is the subject under test: dexopt, with what its analysis claims
+// about the original code. Half of the programs get the default options, and
+// half have every method emitted. In half of each the MIR is checked between
+// passes; in all, that would cost a fifth of the throughput.
+func optimize(program []byte) (fuzz.Result, error) {
+	app, err := dexopt.OpenBytes(program)
 	if err != nil {
 		return fuzz.Result{}, err
 	}
-	w := witness{claims: make([][]fuzz.Claim, len(app.Images[0].Files[0].Methods))}
-	optimized, err := app.Optimize(context.Background(), dexopt.Options{Workers: 1, ReemitAll: true, Observe: w.observe})
+	file := app.Images[0].Files[0]
+	seed := seedOf(file)
+	w := witness{claims: make([][]fuzz.Claim, len(file.Methods)), checksSSA: seed/2%2 == 0}
+	optimized, err := app.Optimize(context.Background(), dexopt.Options{Workers: 1, ReemitAll: seed%2 == 0, Observe: w.observe})
 	if err != nil {
 		return fuzz.Result{}, err
 	}
@@ -33,30 +40,49 @@ func optimize(dex []byte) (fuzz.Result, error) {
 	return result, w.fault
 }
 
+// seedOf reads a program's seed from the name of its package, which stays the
+// same when it is shrunk or replayed. It is 0 for a package named otherwise.
+func seedOf(file *dex.File) (seed uint64) {
+	fmt.Sscanf(string(file.Descriptor(file.Classes[0].Type)), "Lp%d/", &seed)
+	return seed
+}
+
 // factNames is in the order of the bits of fuzz.Facts.
 var factNames = [...]string{
 	"null", "bounds", "div_zero", "cast", "array_store", "class_init",
 	"unreachable", "stores_null", "stores_non_null", "stores_same", "constant",
 }
 
-// A witness notes what the first numbering of each method claims.
+// A witness notes what the first numbering of each method claims, and the first fault.
 type witness struct {
-	claims   [][]fuzz.Claim
-	facts    [len(factNames)]int
-	numbered bool
-	fault    error
+	claims    [][]fuzz.Claim
+	facts     [len(factNames)]int
+	checksSSA bool
+	numbered  bool
+	fault     error
 }
 
 func (w *witness) observe(pass dexopt.Pass, m *dexopt.Method) {
 	switch {
 	case pass == dexopt.PassLower:
 		w.numbered = false
+	case w.checksSSA && (pass == dexopt.PassSSA || pass == dexopt.PassRewrite):
+		if err := checkSSA(m); err != nil {
+			w.fault = cmp.Or(w.fault, fmt.Errorf("%s: after %s: %w", m.Name(), pass, err))
+		}
 	case pass == dexopt.PassNumber && !w.numbered:
 		w.numbered, w.claims[m.Index] = true, w.claimsOf(m)
 	case pass == dexopt.PassDone && (m.Reason == dexopt.Internal || m.Reason == dexopt.IllFormed):
 		// Generated code is well formed.
-		w.fault = fmt.Errorf("%s: %w", m.Name(), m.Err)
+		w.fault = cmp.Or(w.fault, fmt.Errorf("%s: %w", m.Name(), m.Err))
 	}
+}
+
+func checkSSA(m *dexopt.Method) error {
+	if err := ssa.Check(&m.Func, &m.Graph); err != nil {
+		return err
+	}
+	return ssa.CheckConventional(&m.Func, &m.Graph)
 }
 
 func (w *witness) claimsOf(m *dexopt.Method) (claims []fuzz.Claim) {
