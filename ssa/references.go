@@ -16,7 +16,7 @@ func (t *typer) reference(v mir.Value, i int, a mir.Value) {
 	in, have := &f.Insts[v], f.Insts[a].Class
 	if object := f.Original(a); i == 0 && in.Flags&mir.Constructs != 0 {
 		t.construct(object)
-	} else if f.Insts[object].Flags&mir.Unconstructed != 0 && !takesUnconstructed(in, i, object == f.This()) {
+	} else if def := &f.Insts[object]; def.Op != mir.Phi && def.Flags&mir.Unconstructed != 0 && !takesUnconstructed(in, i, object == f.This()) {
 		t.fail(in, "an object is used before its constructor is called")
 	}
 	if in.Op == mir.Copy || have == 0 || t.mismatch != mir.NoValue {
@@ -53,11 +53,10 @@ func (t *typer) construct(v mir.Value) {
 	if in.Op != mir.Phi {
 		in.Flags &^= mir.Unconstructed
 	} else if in.Flags&mir.Unconstructed == 0 {
-		in.Flags |= mir.Unconstructed // against cycles
+		in.Flags |= mir.Unconstructed // on a phi, it means visited
 		for _, a := range t.f.Args(v) {
 			t.construct(t.f.Original(a))
 		}
-		in.Flags &^= mir.Unconstructed
 	}
 }
 

@@ -115,6 +115,7 @@ func (t *typer) phi(v mir.Value) (changed bool) {
 	}
 	changed = in.Type != roles || in.Fits != fits || in.Class != class
 	in.Type, in.Fits, in.Class = roles, fits, class
+	in.Flags &^= mir.Unconstructed
 	return changed
 }
 
