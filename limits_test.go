@@ -47,6 +47,7 @@ func TestLimits(t *testing.T) {
 	t.Run("refusals", c.testRefusals)
 	t.Run("cyclic hierarchy", c.testCyclicHierarchy)
 	t.Run("extremes", c.testExtremes)
+	t.Run("loops too deep", c.testDeepLoops)
 }
 
 // bomb returns an archive of DEX entries that each inflate to some MiB of zeros, and claim a size.
@@ -189,4 +190,13 @@ func (c capped) testExtremes(t *testing.T) {
 			testkit.Run(t, "art-verify", "--strict", testkit.Write(t, "classes.dex", out))
 		}
 	})
+}
+
+// Such a method may be left alone, but must not hold up the run.
+func (c capped) testDeepLoops(t *testing.T) {
+	input := opttest.Assemble(t, ".method public static test(LT;)I\nconst/4 v0, 0\n:loop0\n"+
+		numbered(5000, ":loop<M>\niget v0, p0, LT;->k:I\niput v0, p0, LT;->i:I\nif-ltz v0, :loop<N>")+"return v0\n.end method\n")
+	out, refusal := c.optimize(t, input)
+	require.Empty(t, refusal)
+	opttest.RequireAlike(t, "Lp/Main;->run", input, out)
 }
