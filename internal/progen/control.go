@@ -206,17 +206,33 @@ func (b *body) countedLoop() {
 		}
 		s := pick(b.generator, shape{0, 1, dex.IfLt, 3}, shape{0, 1, dex.IfLt, 4}, shape{0, 1, dex.IfLe, 3}, shape{0, 1, dex.IfNe, 2},
 			shape{3, -1, dex.IfGe, 0}, shape{3, -1, dex.IfGt, 0}, shape{1, 2, dex.IfLt, 4}, shape{0, 1, dex.IfLt, 0})
-		bound := func() val { return b.literal(s.to) }
+		bound, wraps := func() val { return b.literal(s.to) }, false
 		if n, ok := b.variable(b.int); ok && s.step > 0 && s.test != dex.IfNe && b.percent(50) {
 			bound = func() val { return b.inTemp(b.int, func(v val) { b.withLiteral(and, v, b.within(octet, n), 3) }) }
-		} else if b.percent(15) {
+		} else if b.percent(20) {
 			// These end only because the counter wraps around.
 			s = pick(b.generator, shape{math.MaxInt32 - 2, 1, dex.IfGt, 0}, shape{math.MinInt32 + 2, -1, dex.IfLt, 0},
-				shape{math.MaxInt32 - 1, 1, dex.IfNe, math.MinInt32 + 2}, shape{math.MaxInt32 - 100, 50, dex.IfGe, 1})
+				shape{math.MaxInt32 - 1, 1, dex.IfNe, math.MinInt32 + 2}, shape{math.MinInt32 + 1, -1, dex.IfNe, math.MaxInt32 - 2},
+				shape{math.MaxInt32 - 100, 50, dex.IfGe, 1})
+			wraps = true
 		}
 		b.loadConstant(i, s.from)
-		b.loop(i, s.step, s.test, bound, func() { b.block() })
+		b.loop(i, s.step, s.test, bound, func() {
+			if b.top = 0; wraps {
+				b.statement(func() { b.indexBySign(i, s.from < 0) })
+			}
+			b.block()
+		})
 	})
+}
+
+// indexBySign reads an element that is in bounds only while a counter keeps its first sign.
+func (b *body) indexBySign(counter val, negative bool) {
+	array, index := b.inTemp(b.ints, b.fresh), b.temp(b.int)
+	if b.withLiteral(shr, index, counter, 31); negative {
+		b.withLiteral(sub, index, index, -1) // with a literal, this is -1 - index
+	}
+	b.guard([]*typ{nil}, func() { b.element(dex.Aget, index, array, index) }, func(val) { b.observe(counter) })
 }
 
 // arrayLoop walks an array up or down, at times one element too far. Its body may change the variable.
