@@ -238,14 +238,14 @@ func (n *Numbering) resolves(t link.Type, at Point) bool {
 // IsInitialised reports whether a use of class t at a point can neither run an
 // initialiser, nor wait for one, nor fail.
 //
-// A static method or a constructor runs only after its class has begun to
-// initialise in this thread, or has finished. Any other method may run on an
-// instance that leaked from an initialiser that is still running, or failed,
-// and any method may run in a subclass that such an initialiser used, unless
-// the World rules that out.
+// A static method runs only after its class has begun to initialise in this
+// thread, or has finished; so does a constructor that no subclass can call. Any
+// other method may run on an instance that leaked from an initialiser that is
+// still running, or failed, or in a subclass that such an initialiser used,
+// unless the World rules that out.
 func (n *Numbering) IsInitialised(t link.Type, at Point) bool {
 	f, p := n.f, n.f.Program
-	if p.InitIsTrivial(t) || (f.Static || f.Constructor) && t == f.Class ||
+	if p.InitIsTrivial(t) || t == f.Class && (f.Static || f.Constructor && p.IsLeaf(t)) ||
 		p.IsClass(t) && p.Subtype(f.Class, t) && n.isSettled(t) || n.Holds(Claim{X: n.subject(opInitialised, t), Cond: done}, at) {
 		return true
 	}

@@ -9,7 +9,8 @@ import (
 // Narrowing detects code that may verify only because ART's verifier sharpens
 // the operand of an instance-of on the edge where it succeeds. SSA form has no
 // value for that sharper type, so no rewrite could be trusted to keep it.
-// Compilers cast anyway; only other optimisers lean on it.
+// Compilers cast anyway; only other optimisers lean on it. It also detects the
+// one case in which such a type can do harm.
 type Narrowing struct {
 	f       *mir.Func
 	g       *Graph
@@ -32,6 +33,9 @@ func (n *Narrowing) Matters(f *mir.Func, g *Graph) bool {
 		if test == mir.NoValue {
 			continue
 		}
+		if narrowsInterfaceArray(f, test) {
+			return true
+		}
 		if subject := f.Original(f.Arg(test, 0)); !n.seen[subject] {
 			n.seen[subject] = true
 			if work += len(f.Insts); work > maxNarrowingWork || n.mattersFor(subject) {
@@ -40,6 +44,20 @@ func (n *Narrowing) Matters(f *mir.Func, g *Graph) bool {
 		}
 	}
 	return false
+}
+
+// narrowsInterfaceArray reports whether a test may narrow an array of interfaces.
+// Two such arrays merge to an array of objects, so any new join could lose the
+// type that the code needs.
+func narrowsInterfaceArray(f *mir.Func, test mir.Value) bool {
+	p, class := f.Program, f.Insts[f.Arg(test, 0)].Class
+	if p.Elem(f.Insts[test].Named()) == 0 || class != 0 && p.Elem(class) == 0 {
+		return false
+	}
+	for p.Elem(class) != 0 {
+		class = p.Elem(class)
+	}
+	return !p.IsClass(class)
 }
 
 // TypeTest returns the InstanceOf that directly precedes the branch on it at

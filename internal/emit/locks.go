@@ -65,6 +65,24 @@ func (e *Emitter) PairMonitors(f *mir.Func, g *ssa.Graph) error {
 	return nil
 }
 
+// keepLocks keeps each lock's register for as long as it is held, also on paths
+// that never come to an exit. The verifier compares the locks of every register
+// at every join.
+func (e *Emitter) keepLocks() {
+	for _, b := range e.g.Order {
+		for held := e.locks.atEnd[b]; held != mir.NoValue; held = e.locks.outer[held] {
+			pinned := e.f.Arg(held, 0)
+			if e.values[pinned].web == 0 || !e.g.Dominates(e.f.Insts[pinned].Block, b) {
+				continue
+			}
+			slots, end := e.live.Blocks[b], int32(len(e.ranges))
+			slots.From = max(slots.From, e.live.Written(pinned))
+			e.ranges = append(e.ranges, piece{Range: slots, value: pinned})
+			e.absorb(e.webOf(pinned), extent{end, end + 1})
+		}
+	}
+}
+
 // leavesExit reports whether an edge is for an exception from a MonitorExit. With
 // monitors that nest there is none, and the verifier does not follow the edge.
 func leavesExit(f *mir.Func, from, to mir.BlockID) bool {

@@ -269,7 +269,7 @@ func (e *Emitter) selectBinary(v mir.Value, in *mir.Inst) {
 		out := dex.Insn{Op: dex.AddIntLit8 + op, B: x, Lit: e.f.Insts[e.f.Arg(v, 1)].Const()}
 		if form == literal16 {
 			out.Op = dex.AddIntLit16 + op
-		} else if in.Op == mir.Xor && out.Lit == -1 && max(dst, x) < reach4 {
+		} else if in.Op == mir.Xor && out.Lit == -1 && max(dst, x) < reach4 && e.MinAPI > Dalvik {
 			out.Op, out.Lit = dex.NotInt, 0
 		} else if in.Op == mir.Sub && out.Lit == 0 && max(dst, x) < reach4 {
 			out.Op = dex.NegInt

@@ -60,13 +60,14 @@ func (e *Emitter) buildWebs() {
 	f := e.f
 	e.webs, e.ranges = append(slices.Grow(e.webs[:0], len(f.Insts)), web{reg: -1}), slices.Grow(e.ranges[:0], 4*len(f.Insts))
 	affine := e.order[:0] // the values that would like to join an operand
-	home := int32(1)
+	home, locks := int32(1), false
 	for _, b := range e.g.Order {
 		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
 			if !e.hasResult(v) {
 				continue
 			}
 			e.newWeb(v)
+			locks = locks || f.Insts[v].Flags&mir.Pinned != 0
 			switch op := f.Insts[v].Op; {
 			case op == mir.Param:
 				e.webOf(v).home = home
@@ -75,6 +76,9 @@ func (e *Emitter) buildWebs() {
 				affine = append(affine, webID(v))
 			}
 		}
+	}
+	if locks {
+		e.keepLocks()
 	}
 	if e.order = affine; len(affine) > 0 {
 		e.coalesce(affine)
