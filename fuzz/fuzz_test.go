@@ -78,7 +78,7 @@ func TestFaultsAreFound(t *testing.T) {
 		"sign":                      {swapOpcode(dex.UshrLong, dex.ShrLong), fuzz.Miscompile, ""},
 		"off by one":                {swapOpcode(dex.IfGt, dex.IfGe), fuzz.Miscompile, ""},
 		"lost cast":                 {swapOpcode(dex.CheckCast, dex.Nop), "", ""},
-		"lost store":                {swapOpcode(dex.IputShort, dex.Nop), fuzz.Miscompile, "the heap differs"},
+		"lost store":                {swapOpcode(dex.SputShort, dex.Nop), fuzz.Miscompile, "the heap differs"},
 		"lost lines":                {eachMethod(func(m *method) { m.debug = new(dex.Debug).Append(nil) }), fuzz.Miscompile, " at p"},
 		"move of the wrong kind":    {swapOpcode(dex.MoveObject, dex.Move), fuzz.IllFormed, "which holds a reference"},
 		"no output":                 {fuzz.SubjectFunc(func([]byte) (fuzz.Result, error) { return fuzz.Result{}, nil }), fuzz.IllFormed, ""},
