@@ -82,13 +82,13 @@ func (r *Rewriter) noteUse(info *valueInfo, b mir.BlockID) {
 // cut ends b after its call that never returns. The verifier does not know
 // that, so the block still needs an end: a return, which others can share, or
 // where that would not verify, a throw.
-func (r *Rewriter) cut(b mir.BlockID) {
+func (r *Rewriter) cut(b mir.BlockID, mayReturn bool) {
 	f, call, last := r.f, r.a.blocks[b].stuck, r.f.Blocks[b].Last
 	r.log(CutPath, call, mir.NoValue)
 	f.Jump(b, mir.NoBlock)
 	op := mir.Return
 	roles, _ := mir.Shape(f.Result)
-	if f.Constructor || slices.ContainsFunc(f.Insts, func(in mir.Inst) bool { return in.Op == mir.MonitorEnter }) {
+	if !mayReturn {
 		op, roles = mir.Throw, mir.Ref
 	}
 	if f.Become(last, op); roles != mir.Void {
@@ -107,9 +107,10 @@ func (r *Rewriter) simplifyBranches() (again bool) {
 	}
 	changed := len(r.unguarded) > 0
 	if a.hasDeadEdges {
+		mayReturn := !f.Constructor && !slices.ContainsFunc(f.Insts, func(in mir.Inst) bool { return in.Op == mir.MonitorEnter })
 		for _, b := range r.g.Order {
 			if only := a.blocks[b].only; only == mir.NoBlock && a.Reachable(b) {
-				r.cut(b)
+				r.cut(b, mayReturn)
 			} else if only != mir.Entry && a.Reachable(b) {
 				r.log(DecidedBranch, f.Blocks[b].Last, mir.NoValue)
 				f.Jump(b, only)

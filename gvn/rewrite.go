@@ -63,7 +63,7 @@ type Change struct {
 //
 // The zero value is ready; it is not safe for concurrent use.
 type Rewriter struct {
-	// NoMotion forbids new phis and hoisting, which cost registers.
+	// NoMotion forbids new phis and hoisting, for a target that is short of registers.
 	NoMotion bool
 	// KeepCompares forbids reusing a Cmp, which Dalvik's JIT gets wrong.
 	KeepCompares bool

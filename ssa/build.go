@@ -15,6 +15,9 @@ const MaxCells = 1 << 23
 // MaxLoopDepth is how deeply the loops of a method may nest.
 const MaxLoopDepth = 100
 
+// MaxCopyDepth is the longest chain of copies and casts that a method may have.
+const MaxCopyDepth = 1000
+
 // A Builder renames the register operands of freshly lowered MIR to values.
 //
 // It walks the blocks in reverse postorder with a table of what each register
@@ -31,6 +34,7 @@ type Builder struct {
 	words     int // of one register set
 
 	atStart, atEnd     []mir.Value // by block and register
+	depths             []int32     // by value: of copies and casts
 	live, read, writes []uint64    // by block, a register set each
 }
 
@@ -45,7 +49,9 @@ func (s *Builder) Build(f *mir.Func, g *Graph) error {
 		return fmt.Errorf("%w: loops nest more than %d deep", mir.ErrLimit, MaxLoopDepth)
 	}
 	s.atStart, s.atEnd = buf.Raw(s.atStart, cells), buf.Raw(s.atEnd, cells)
-	s.words = 0
+	if s.words, s.depths = 0, s.depths[:0]; len(f.Insts) > MaxCopyDepth {
+		s.depths = buf.Zeroed(s.depths, len(f.Insts))
+	}
 	for _, b := range g.Order {
 		start := s.AtStart(b)
 		switch preds := f.Preds(b); len(preds) {
@@ -208,6 +214,11 @@ func (s *Builder) rename(b mir.BlockID) error {
 				if args[i] = held[r]; held[r] == mir.NoValue {
 					return mir.IllFormed(in.PC, "a register is read that may hold nothing")
 				}
+			}
+		}
+		if len(s.depths) > 0 && (in.Op == mir.Copy || in.Op == mir.Cast) && int(args[0]) < len(s.depths) {
+			if s.depths[v] = s.depths[args[0]] + 1; s.depths[v] > MaxCopyDepth {
+				return fmt.Errorf("%w: a value is copied more than %d times in a row", mir.ErrLimit, MaxCopyDepth)
 			}
 		}
 		if in.Flags&mir.InRegister != 0 {

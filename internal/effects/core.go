@@ -93,8 +93,8 @@ const (
 
 func static(b behaviour) coreID { return coreID(b) | isStatic }
 
-// The first rule that matches counts. Long.signum is left out on purpose: R8
-// plants an unused call of it to get round a compiler fault.
+// The first rule that matches counts. Long.signum and Double.isNaN are left out
+// on purpose: R8 plants unused calls of them to get round faults of devices.
 var coreRules = [...]coreRule{
 	{classes: "lang/Object lang/Number lang/Enum lang/StringBuilder io/InputStream io/OutputStream", names: "<init>", id: coreID(quiet) | isConstructor},
 	{classes: "util/ArrayList util/LinkedList util/HashMap util/HashSet", names: "<init>", id: coreID(quiet) | isConstructor},
@@ -123,7 +123,7 @@ var coreRules = [...]coreRule{
 	{classes: "lang/Float", names: "isNaN isInfinite", id: static(total), shorties: "ZF"},
 	{classes: "lang/Float", names: "floatToIntBits floatToRawIntBits", id: static(total), shorties: "IF"},
 	{classes: "lang/Float", names: "intBitsToFloat", id: static(total), shorties: "FI"},
-	{classes: "lang/Double", names: "isNaN isInfinite", id: static(total), shorties: "ZD"},
+	{classes: "lang/Double", names: "isInfinite", id: static(total), shorties: "ZD"},
 	{classes: "lang/Double", names: "doubleToLongBits doubleToRawLongBits", id: static(total), shorties: "JD"},
 	{classes: "lang/Double", names: "longBitsToDouble", id: static(total), shorties: "DJ"},
 	{classes: maths, names: "abs", id: static(total), shorties: "II JJ FF DD"},

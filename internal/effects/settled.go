@@ -45,7 +45,7 @@ type initWalk struct {
 	methods []link.MethodID
 
 	instantiates bool // the class
-	reachesOut   bool // to a static reference of another class, which others can see meanwhile
+	reachesOut   bool // to a finaliser, or to a static reference of another class, which others can see meanwhile
 }
 
 // initialise reports whether the initialisation of t is all known, and starts no subclass's.
@@ -85,8 +85,7 @@ func (w *initWalk) run(id link.MethodID) bool {
 		known := true
 		switch {
 		case op == dex.NewInstance:
-			known = index < len(unit.Types) && w.initialise(unit.Types[index])
-			w.instantiates = w.instantiates || known && unit.Types[index] == w.class
+			known = index < len(unit.Types) && w.allocate(unit.Types[index])
 		case op >= dex.Sget && op <= dex.SputShort:
 			known = index < len(unit.Fields) && unit.Fields[index] != 0 && w.access(op, p.Field(unit.Fields[index]).Class)
 		case isCall(op):
@@ -99,6 +98,13 @@ func (w *initWalk) run(id link.MethodID) bool {
 		}
 	}
 	return true
+}
+
+func (w *initWalk) allocate(t link.Type) bool {
+	p := w.t.p
+	finalizer := p.Method(p.ResolveMethod(t, "finalize", "()V"))
+	w.instantiates, w.reachesOut = w.instantiates || t == w.class, w.reachesOut || finalizer.Unit >= 0
+	return w.initialise(t)
 }
 
 func (w *initWalk) access(op dex.Opcode, owner link.Type) bool {

@@ -212,10 +212,10 @@ func (e *Emitter) clashes(w *web) (set uint64) {
 			continue
 		}
 		for i, a := range e.f.Args(p.value) {
-			set |= e.clash(p.value, i).forbids(int(e.webOf(a).reg))
+			set |= e.clash(p.value, i).results(int(e.webOf(a).reg))
 		}
 		for _, u := range e.live.Uses(p.value) {
-			set |= e.clash(u.User, int(u.Index)).forbids(int(e.webOf(u.User).reg))
+			set |= e.clash(u.User, int(u.Index)).operands(int(e.webOf(u.User).reg))
 		}
 	}
 	return set

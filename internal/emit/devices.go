@@ -24,6 +24,7 @@ type clash uint8
 const (
 	noClash     clash = iota
 	sameStart         // in the same register
+	eitherHalf        // in either register of a pair
 	halfOverlap       // in a pair that shares one register
 )
 
@@ -34,6 +35,10 @@ func (e *Emitter) clash(v mir.Value, operand int) clash {
 		if in.Kind == mir.KindWide && operand == 0 && e.MinAPI <= oreo {
 			return sameStart
 		}
+	case in.Op == mir.Cmp:
+		if e.f.ArgTypes(v)[operand] == mir.Long && e.MinAPI <= Dalvik {
+			return eitherHalf
+		}
 	case in.Op < mir.Add || in.Op > mir.Convert || !e.f.ArgTypes(v)[operand].IsWide():
 	case in.Type.IsWide():
 		return halfOverlap
@@ -43,19 +48,51 @@ func (e *Emitter) clash(v mir.Value, operand int) clash {
 	return noClash
 }
 
-func (c clash) between(a, b int) bool {
-	return c == sameStart && a == b || c == halfOverlap && (a == b+1 || b == a+1)
+func (c clash) between(result, operand int) bool {
+	switch offset := result - operand; c {
+	case sameStart:
+		return offset == 0
+	case eitherHalf:
+		return offset == 0 || offset == 1
+	case halfOverlap:
+		return offset == 1 || offset == -1
+	}
+	return false
 }
 
-// forbids returns the first 64 registers, as a set, that clash with one.
-func (c clash) forbids(reg int) uint64 {
-	switch {
-	case c == noClash || reg < 0:
-		return 0
-	case c == sameStart:
-		return 1 << reg
+// results returns the first 64 registers, as a set, in which a result would
+// clash with an operand in reg. It is empty if the operand has no register yet.
+func (c clash) results(reg int) (set uint64) {
+	for r := max(reg-1, 0); reg >= 0 && c != noClash && r <= reg+1; r++ {
+		if c.between(r, reg) {
+			set |= 1 << r
+		}
 	}
-	return 1<<(reg+1) | 1<<reg>>1
+	return set
+}
+
+// operands is results the other way round.
+func (c clash) operands(reg int) uint64 {
+	if c == eitherHalf && reg >= 0 {
+		return 1<<reg | 1<<reg>>1
+	}
+	return c.results(reg)
+}
+
+// endWithoutThrow keeps a method with a loop from ending in a throw, past which
+// Dalvik's JIT reads on. It jumps over the throw and back to it.
+func (e *Emitter) endWithoutThrow() {
+	last := e.layout[len(e.layout)-1]
+	if !e.mustNotEndIn(last) {
+		return
+	}
+	throw, back := e.split(last, 1), blockID(len(e.blocks))
+	e.blocks = append(e.blocks, block{origin: e.blocks[last].origin, taken: noBlock, next: throw})
+	e.blocks[last].next, e.layout = back, append(e.layout, throw, back)
+}
+
+func (e *Emitter) mustNotEndIn(b blockID) bool {
+	return e.MinAPI <= Dalvik && e.g.Cyclic && e.blocks[b].exit.Op == dex.Nop && e.blocks[b].next == noBlock
 }
 
 // keepsThis reports whether the register of this must never be reused. One that

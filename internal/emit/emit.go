@@ -98,7 +98,7 @@ func (e *Emitter) Emit(f *mir.Func, g *ssa.Graph) error {
 	e.span.Reset(&e.live)
 	for _, step := range [...]func(*Emitter){
 		(*Emitter).buildWebs, (*Emitter).allocate, (*Emitter).groupTemps, (*Emitter).selectAll,
-		(*Emitter).tidy, (*Emitter).layOut, (*Emitter).encode, (*Emitter).checkDevices,
+		(*Emitter).tidy, (*Emitter).layOut, (*Emitter).endWithoutThrow, (*Emitter).encode, (*Emitter).checkDevices,
 	} {
 		if step(e); e.err != nil {
 			break

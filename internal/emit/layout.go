@@ -46,6 +46,11 @@ func (e *Emitter) layOut() {
 			heads = append(heads, webID(b))
 		}
 	}
+	for i := len(heads) - 1; i > 1 && e.mustNotEndIn(e.blocks[heads[len(heads)-1]].end); i-- {
+		if head := heads[i-1]; !e.mustNotEndIn(e.blocks[head].end) {
+			heads = append(slices.Delete(heads, i-1, i), head)
+		}
+	}
 	e.order, e.layout = heads, e.layout[:0]
 	for _, head := range heads {
 		for b := blockID(head); b != noBlock; b = e.blocks[b].after {

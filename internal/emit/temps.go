@@ -168,7 +168,7 @@ func (e *Emitter) allowedForOperand(v, a mir.Value, reach int) uint64 {
 	allowed := within(reach, e.f.Insts[a].Type.Width())
 	for i, arg := range e.f.Args(v) {
 		if arg == a {
-			allowed &^= e.clash(v, i).forbids(e.resultReg(v))
+			allowed &^= e.clash(v, i).operands(e.resultReg(v))
 		}
 	}
 	return allowed
@@ -178,7 +178,7 @@ func (e *Emitter) allowedForResult(v mir.Value) uint64 {
 	_, reach := e.reaches(v)
 	allowed := within(reach, e.f.Insts[v].Type.Width())
 	for i := range e.inRegisters(v) {
-		allowed &^= e.clash(v, i).forbids(e.operandReg(v, i))
+		allowed &^= e.clash(v, i).results(e.operandReg(v, i))
 	}
 	return allowed
 }
