@@ -69,6 +69,7 @@ func (e *Emitter) PairMonitors(f *mir.Func, g *ssa.Graph) error {
 // that never come to an exit. The verifier compares the locks of every register
 // at every join.
 func (e *Emitter) keepLocks() {
+	e.locks.atEnd = buf.Extend(e.locks.atEnd, len(e.f.Blocks)) // blocks may have been added
 	for _, b := range e.g.Order {
 		for held := e.locks.atEnd[b]; held != mir.NoValue; held = e.locks.outer[held] {
 			pinned := e.f.Arg(held, 0)
