@@ -245,13 +245,12 @@ func (r *Rewriter) operandAt(arg mir.Value, b mir.BlockID) mir.Value {
 // where it also serves an earlier instruction on another path.
 func (r *Rewriter) hoist(v mir.Value, x lvn.Number) mir.Value {
 	f, nodes := r.f, r.g.Nodes
-	b, base := f.Insts[v].Block, len(r.stack)
+	b := f.Insts[v].Block
+	r.heads = r.heads[:0]
 	for head := nodes[b].Loop; head != mir.NoBlock && r.a.Born(x) <= r.a.Enter(head); head = nodes[head].Outer {
-		r.stack = append(r.stack, mir.Value(head))
+		r.heads = append(r.heads, head)
 	}
-	heads := r.stack[base:]
-	r.stack = r.stack[:base]
-	for _, head := range slices.Backward(heads) {
+	for _, head := range slices.Backward(r.heads) {
 		if above := nodes[head].Idom; nodes[above].Depth < nodes[b].Depth && f.Insts[v].Op != mir.ConstString {
 			if by := r.compute(v, x, above); by != mir.NoValue {
 				return by

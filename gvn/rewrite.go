@@ -82,6 +82,7 @@ type Rewriter struct {
 	unguarded []mir.BlockID // whose Try has nothing left to guard
 	made      []mir.Value   // by the search for one value
 	operands  []mir.Value   // a stack
+	heads     []mir.BlockID // of the loops that one value could leave
 	threads   []thread
 	stack     []mir.Value
 	steps     int

@@ -16,7 +16,7 @@ const (
 	NullCheck      Checks = 1 << iota
 	BoundsCheck           // of an array index
 	ZeroCheck             // of a divisor
-	CastCheck             //
+	CastCheck             // of the class of an object
 	StoreCheck            // of the type of a reference that is stored in an array
 	ClassInitCheck        //
 	LinkCheck             // that a class or member exists and is accessible

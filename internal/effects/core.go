@@ -28,7 +28,7 @@ const (
 	chainsAnyhow            // may do anything, but returns its receiver
 	computes                // the same operands give the same outcome
 	total                   // computes, and never throws
-	totalNonNull            //
+	totalNonNull            // total, and never returns null
 	requires                // returns operand 0, and throws only if that is null
 	copiesArray             // System.arraycopy
 	fillsArray              // Arrays.fill

@@ -113,23 +113,22 @@ func (e *Emitter) weighInstruction(v mir.Value, weight int32) {
 
 // peak returns the most registers that are needed in one slot, temporaries aside.
 func (e *Emitter) peak() (peak int) {
-	e.masks = buf.Zeroed(e.masks, e.live.Slots+1)
-	change := e.masks
+	e.demand = buf.Zeroed(e.demand, e.live.Slots+1)
 	for _, id := range e.order {
 		w := &e.webs[id]
 		covered := 0
 		for _, p := range e.pieces(w.ranges) {
 			if from, to := max(int(p.From), covered), int(p.To)+1; from < to {
-				change[from] += uint64(w.width)
-				change[to] -= uint64(w.width)
+				e.demand[from] += int32(w.width)
+				e.demand[to] -= int32(w.width)
 				covered = to
 			}
 		}
 	}
-	live := uint64(0)
-	for _, c := range change {
-		live += c
-		peak = max(peak, int(live))
+	live := 0
+	for _, more := range e.demand {
+		live += int(more)
+		peak = max(peak, live)
 	}
 	for _, w := range e.windows {
 		peak = max(peak, e.words(w.call))

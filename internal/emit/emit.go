@@ -49,22 +49,27 @@ type Emitter struct {
 	constants []mir.Value
 	pool      lvn.Table // of constants
 
-	webs     []web
-	ranges   []piece
-	scratch  []ssa.Range
-	order    []webID
-	windows  []window
-	masks    []uint64
-	frame    frame
-	operands []int32 // by mir.Func.ArgIndex: one more than the temporary that it is read from
+	webs    []web
+	ranges  []piece
+	scratch []ssa.Range
+	affine  []mir.Value // that would like to join the web of an operand
+
+	order   []webID // in which they are coloured
+	demand  []int32 // by slot: how many more registers it needs than the one before
+	windows []window
+	places  []uint64 // by argument of one window: the registers that it could live in
+	frame   frame
+
+	operands []int32     // by mir.Func.ArgIndex: one more than the temporary that it is read from
+	needy    []mir.Value // the values that have temporaries
 	loads    []load
 	group    group
-	needy    []mir.Value // the values that have temporaries
 
 	insns  []insn
 	blocks []block
 	holds  []mir.Value // by register, while selecting
 	layout []blockID
+	chains []blockID // their first blocks
 	tables tables
 	debug  debugInfo
 }

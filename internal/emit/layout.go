@@ -29,7 +29,11 @@ func (e *Emitter) layOut() {
 	}
 	for _, b := range e.layout {
 		if out := &e.blocks[b]; out.taken != noBlock {
-			_ = e.blocks[out.next].refs == 1 && e.chain(b, out.next) || e.blocks[out.taken].refs == 1 && e.chain(b, out.taken)
+			for _, to := range [...]blockID{out.next, out.taken} {
+				if e.blocks[to].refs == 1 {
+					e.chain(b, to)
+				}
+			}
 		}
 	}
 	// A jump to a return is free in any case: it becomes a copy of the return.
@@ -40,20 +44,26 @@ func (e *Emitter) layOut() {
 			}
 		}
 	}
-	heads := e.order[:0]
+	e.joinChains()
+}
+
+func (e *Emitter) joinChains() {
+	heads := e.chains[:0]
 	for _, b := range e.layout {
 		if e.blocks[b].before == noBlock {
-			heads = append(heads, webID(b))
+			heads = append(heads, b)
 		}
 	}
-	for i := len(heads) - 1; i > 1 && e.mustNotEndIn(e.blocks[heads[len(heads)-1]].end); i-- {
-		if head := heads[i-1]; !e.mustNotEndIn(e.blocks[head].end) {
-			heads = append(slices.Delete(heads, i-1, i), head)
+	// Where a method must not end in a throw, another chain can often come last.
+	mayEnd := func(i int) bool { return !e.mustNotEndIn(e.blocks[heads[i]].end) }
+	for i := len(heads) - 2; i > 0 && !mayEnd(len(heads)-1); i-- {
+		if head := heads[i]; mayEnd(i) {
+			heads = append(slices.Delete(heads, i, i+1), head)
 		}
 	}
-	e.order, e.layout = heads, e.layout[:0]
+	e.chains, e.layout = heads, e.layout[:0]
 	for _, head := range heads {
-		for b := blockID(head); b != noBlock; b = e.blocks[b].after {
+		for b := head; b != noBlock; b = e.blocks[b].after {
 			e.layout = append(e.layout, b)
 		}
 	}

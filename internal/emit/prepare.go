@@ -49,13 +49,13 @@ func (e *Emitter) propagate(v mir.Value) {
 		if in.Flags&mir.Pinned != 0 {
 			break
 		}
-		if c := &f.Insts[f.Original(v)]; c.Op != mir.Const {
+		c := &f.Insts[f.Original(v)]
+		if c.Op != mir.Const {
 			f.Args(v)[0] = e.source(f.Arg(v, 0))
 			e.values[v].same = e.values[f.Arg(v, 0)].same
 			return
-		} else {
-			f.BecomeConst(v, c.Const())
 		}
+		f.BecomeConst(v, c.Const())
 		fallthrough
 	case mir.Const:
 		if !e.values[v].inPhi {

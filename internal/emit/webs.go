@@ -2,6 +2,7 @@ package emit
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/dexopt/dexopt/mir"
@@ -59,7 +60,7 @@ func (e *Emitter) isLive(v mir.Value, slot ssa.Slot) bool {
 func (e *Emitter) buildWebs() {
 	f := e.f
 	e.webs, e.ranges = append(slices.Grow(e.webs[:0], len(f.Insts)), web{reg: -1}), slices.Grow(e.ranges[:0], 4*len(f.Insts))
-	affine := e.order[:0] // the values that would like to join an operand
+	e.affine = e.affine[:0]
 	home, locks := int32(1), false
 	for _, b := range e.g.Order {
 		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
@@ -73,15 +74,15 @@ func (e *Emitter) buildWebs() {
 				e.webOf(v).home = home
 				home += int32(e.webOf(v).width)
 			case op == mir.Phi || op == mir.Copy || op == mir.Cast || e.mayBeTwoAddress(v):
-				affine = append(affine, webID(v))
+				e.affine = append(e.affine, v)
 			}
 		}
 	}
 	if locks {
 		e.keepLocks()
 	}
-	if e.order = affine; len(affine) > 0 {
-		e.coalesce(affine)
+	if len(e.affine) > 0 {
+		e.coalesce()
 		for v := range e.values {
 			e.values[v].web = e.find(e.values[v].web)
 		}
@@ -127,21 +128,22 @@ func (e *Emitter) sharpensSafely(v mir.Value) bool {
 	})
 }
 
-func (e *Emitter) coalesce(affine []webID) {
+// coalesce joins what phis must have joined, and then what saves most.
+func (e *Emitter) coalesce() {
 	f := e.f
-	rank := func(w webID) int32 {
-		in := &f.Insts[w]
-		switch in.Op {
+	rank := func(v mir.Value) int32 {
+		switch in := &f.Insts[v]; in.Op {
 		case mir.Phi:
-			return 1 << 30
+			return math.MaxInt32
 		case mir.Copy, mir.Cast:
 			return 2*e.weight(in.Block) + 1
+		default:
+			return e.weight(in.Block)
 		}
-		return e.weight(in.Block)
 	}
-	slices.SortStableFunc(affine, func(a, b webID) int { return cmp.Compare(rank(b), rank(a)) })
-	for _, w := range affine {
-		switch v, in := mir.Value(w), &f.Insts[w]; {
+	slices.SortStableFunc(e.affine, func(a, b mir.Value) int { return cmp.Compare(rank(b), rank(a)) })
+	for _, v := range e.affine {
+		switch in := &f.Insts[v]; {
 		case in.Op == mir.Phi:
 			for _, a := range f.Args(v) {
 				if !e.unite(v, a) {
@@ -153,9 +155,9 @@ func (e *Emitter) coalesce(affine []webID) {
 			e.unite(v, f.Arg(v, 1))
 		}
 	}
-	for _, w := range affine {
-		if f.Insts[w].Op == mir.Phi {
-			e.hoistArms(mir.Value(w))
+	for _, v := range e.affine {
+		if f.Insts[v].Op == mir.Phi {
+			e.hoistArms(v)
 		}
 	}
 }

@@ -29,10 +29,10 @@ func (e *Emitter) placeWindow(win *window) bool {
 		return true
 	}
 	args, words := e.f.Args(win.call), e.words(win.call)
-	e.masks = buf.Zeroed(e.masks, len(args))
+	e.places = buf.Zeroed(e.places, len(args))
 	for i, a := range args {
 		if w := e.webOf(a); w.reg < 0 && !e.isDetached(a) {
-			e.masks[i] = e.free(w, 0)
+			e.places[i] = e.free(w, 0)
 		}
 	}
 	best, bestCost := -1, 0
@@ -103,7 +103,7 @@ func (e *Emitter) fitsInPlace(call mir.Value, i, reg int) bool {
 		return false
 	}
 	if reg < 62 {
-		return e.masks[i]>>reg&1 != 0
+		return e.places[i]>>reg&1 != 0
 	}
 	return reg+int(w.width) <= reach8 && !w.delicate &&
 		!slices.ContainsFunc(e.pieces(w.ranges), func(p piece) bool { return !e.frame.isFree(reg, int(w.width), p.Range) })

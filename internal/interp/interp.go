@@ -105,11 +105,6 @@ func (t Transcript) Output() (lines []string) {
 	return lines
 }
 
-// Run runs a static method with the default options; see Options.Run.
-func Run(image []byte, method string, args ...any) (Transcript, error) {
-	return Options{}.Run(image, method, args...)
-}
-
 // Run loads a DEX file and calls a static method, named as "Lp/C;->m(I)V" or
 // "Lp/C;->m". An argument is an int, int32, int64, bool, float32, float64,
 // string, []int32 or nil. An exception is an outcome, not an error. With an
