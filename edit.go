@@ -63,7 +63,11 @@ func (o *optimizer) keepIfCheaper() error {
 		return errNoGain
 	}
 	o.arena = o.arena[:min(len(o.arena)+len(e.code)+len(e.debug), cap(o.arena))]
+	if len(o.edits) == cap(o.edits) {
+		o.edits = make([]edit, 0, min(2*cap(o.edits)+4, 256))
+	}
 	o.edits = append(o.edits, e)
+	unit.edits[o.Index] = &o.edits[len(o.edits)-1]
 	return nil
 }
 

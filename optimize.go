@@ -28,7 +28,8 @@ type unitJob struct {
 	sensitive sensitive
 	idioms    *idiom.Refs
 	reasons   []Reason // by index in File.Methods
-	edits     []*edit  // in that order
+	edits     []*edit  // likewise, until the sweep ends; then without the gaps
+	units     int      // of bytecode, before
 }
 
 // Optimize rewrites the methods of an app that it can make cheaper. The result
@@ -64,6 +65,10 @@ func newJob(inputs []link.Input, options *Options, lines *renumbering) *job {
 			j.units[i] = unitJob{
 				minAPI: cmp.Or(options.MinAPI, in.File.MinAPI()), sharing: in.File.Sharing(),
 				idioms: idiom.Find(in.File), reasons: make([]Reason, len(in.File.Methods)),
+				edits: make([]*edit, len(in.File.Methods)),
+			}
+			for _, def := range in.File.Methods {
+				j.units[i].units += in.File.CodeUnits(def.CodeOff).Len()
 			}
 		}
 	}()
@@ -76,19 +81,9 @@ func newJob(inputs []link.Input, options *Options, lines *renumbering) *job {
 }
 
 func (j *job) optimizeAll(ctx context.Context) error {
-	var workers []*optimizer
-	err := j.sweep(ctx, func(m *Method) func(effects.Method) error {
-		workers = append(workers, &optimizer{Method: m, job: j})
-		return workers[len(workers)-1].optimize
-	})
-	for _, o := range workers {
-		for i := range o.edits {
-			unit := &j.units[o.edits[i].method.Unit]
-			unit.edits = append(unit.edits, &o.edits[i])
-		}
-	}
+	err := j.sweep(ctx, func(m *Method) func(effects.Method) error { return (&optimizer{Method: m, job: j}).optimize })
 	for i := range j.units {
-		slices.SortFunc(j.units[i].edits, func(a, b *edit) int { return cmp.Compare(a.method.Def, b.method.Def) })
+		j.units[i].edits = slices.DeleteFunc(j.units[i].edits, func(e *edit) bool { return e == nil })
 	}
 	return err
 }

@@ -36,11 +36,10 @@ type Result struct {
 }
 
 func (r *Result) add(file *dex.File, unit *unitJob) {
-	units := 0
+	units := unit.units
 	for i, def := range file.Methods {
 		if def.CodeOff != 0 {
 			r.Methods[unit.reasons[i]]++
-			units += file.CodeUnits(def.CodeOff).Len()
 		}
 	}
 	r.UnitsBefore += units

@@ -67,7 +67,7 @@ func (f *File) headerSize() uint32 {
 	return plainHeaderSize
 }
 
-// readHeaders finds the files of the image and verifies their checksums.
+// readHeaders finds the files of the image.
 func (im *Image) readHeaders() error {
 	for start := uint32(0); start == 0 || start < im.size; {
 		if len(im.Files) == MaxParts {
@@ -77,12 +77,18 @@ func (im *Image) readHeaders() error {
 		if err != nil {
 			return err
 		}
-		stored, actual := f.u32(start+checksumField), adler32.Checksum(f.data[start+signatureField:f.end])
+		im.Files = append(im.Files, f)
+		start = f.end
+	}
+	return nil
+}
+
+func (im *Image) verifyChecksums() error {
+	for _, f := range im.Files {
+		stored, actual := f.u32(f.start+checksumField), adler32.Checksum(f.data[f.start+signatureField:f.end])
 		if stored != actual {
 			return refuse("corrupt DEX file: its checksum is %08x, but the header says %08x", actual, stored)
 		}
-		im.Files = append(im.Files, f)
-		start = f.end
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package dex
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 )
 
@@ -21,17 +22,28 @@ func Parse(data []byte) (*Image, error) {
 	if err := im.readHeaders(); err != nil {
 		return nil, err
 	}
-	if err := im.divide(); err != nil {
+	// A wrong checksum is the better explanation of any other fault.
+	corrupt := make(chan error, 1)
+	go func() { corrupt <- im.verifyChecksums() }()
+	err := im.parseFiles()
+	if err := cmp.Or(<-corrupt, err); err != nil {
 		return nil, err
 	}
-	p := parser{budget: MaxExpansion * int64(max(len(data), 1<<20))}
+	return im, nil
+}
+
+func (im *Image) parseFiles() error {
+	if err := im.divide(); err != nil {
+		return err
+	}
+	p := parser{budget: MaxExpansion * int64(max(len(im.data), 1<<20))}
 	for _, f := range im.Files {
 		p.previous, p.File = p.File, f
 		if err := p.parse(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return im, nil
+	return nil
 }
 
 // A parser reads one file after another, once their sections are known.

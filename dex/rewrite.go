@@ -247,9 +247,17 @@ func (p *plan) writeHeader(out []byte, end, imageSize uint32) {
 	set(dataOffField, data)
 }
 
-// sign fills in a file's SHA-1, and then the checksum, which covers it.
+// sign fills in a file's SHA-1, and the checksum, which covers it. The checksum
+// of the rest is taken meanwhile, and the two parts are then combined.
 func sign(file []byte) {
-	sum := sha1.Sum(file[signatureField+sha1.Size:])
+	body, rest := file[signatureField+sha1.Size:], make(chan uint32, 1)
+	go func() { rest <- adler32.Checksum(body) }()
+	sum := sha1.Sum(body)
 	copy(file[signatureField:], sum[:])
-	le.PutUint32(file[checksumField:], adler32.Checksum(file[signatureField:]))
+
+	const modulus = 65521
+	first, second := uint64(adler32.Checksum(sum[:])), uint64(<-rest)
+	carried := (first&0xffff + modulus - 1) % modulus // what the first part adds to each running sum
+	a, b := (second&0xffff+carried)%modulus, (first>>16+second>>16+carried*uint64(len(body)))%modulus
+	le.PutUint32(file[checksumField:], uint32(b<<16|a))
 }

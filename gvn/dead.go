@@ -11,36 +11,37 @@ import (
 // anybody has to ask whether they can throw.
 func (r *Rewriter) removeDead() {
 	f := r.f
-	for _, b := range slices.Backward(r.g.Order) {
-		if !r.a.Reachable(b) {
+	r.doubtful = r.doubtful[:0]
+	for i := len(r.g.Order) - 1; i >= 0; i-- {
+		b := r.g.Order[i]
+		info, v := &r.a.blocks[b], f.Blocks[b].Last
+		if !info.live {
 			continue
 		}
-		last := f.Blocks[b].Last
-		if r.values[last].needed = true; r.a.blocks[b].only == mir.Entry {
-			r.needOperands(last)
+		if info.only == mir.Entry {
+			r.needOperands(v)
 		}
-		v := f.Insts[last].Prev
-		if r.a.blocks[b].only == mir.NoBlock {
-			v = r.a.blocks[b].stuck
+		for v = f.Insts[v].Prev; info.only == mir.NoBlock && v != info.stuck; v = f.Insts[v].Prev {
+			r.doubtful = append(r.doubtful, v)
 		}
 		for ; v != mir.NoValue; v = f.Insts[v].Prev {
-			if !r.values[v].needed && r.mustStay(v) {
-				r.values[v].needed = true
+			if val := &r.values[v]; val.needed || r.mustStay(v) {
+				val.needed = true
 				r.needOperands(v)
+			} else {
+				val.passed, r.doubtful = true, append(r.doubtful, v)
 			}
 		}
 	}
-	for _, b := range r.g.Order {
-		for v := f.Blocks[b].First; v != mir.NoValue && r.a.Reachable(b); v = f.Insts[v].Next {
-			switch op := f.Insts[v].Op; {
-			case r.values[v].needed:
-			case op == mir.Copy || op == mir.Const || op == mir.Phi || !r.a.IsOriginal(v):
-				f.Remove(v)
-			case op == mir.Invoke:
-				r.remove(v, DeadCall)
-			default:
-				r.remove(v, DeadCode)
-			}
+	for _, v := range slices.Backward(r.doubtful) {
+		switch op := f.Insts[v].Op; {
+		case r.values[v].needed:
+		case op == mir.Copy || op == mir.Const || op == mir.Phi || !r.a.IsOriginal(v):
+			f.Remove(v)
+		case op == mir.Invoke:
+			r.remove(v, DeadCall)
+		default:
+			r.remove(v, DeadCode)
 		}
 	}
 }
@@ -53,29 +54,24 @@ func (r *Rewriter) mustStay(v mir.Value) bool {
 	return in.Op == mir.Param || !r.isDispensable(v)
 }
 
+// needOperands marks the operands of v. The walk will come to them, unless they
+// are for a back edge and it has passed them already.
 func (r *Rewriter) needOperands(v mir.Value) {
-	f, stack := r.f, r.stack[:0]
-	for {
-		in := &f.Insts[v]
-		for i, a := range f.Args(v) {
-			at := in.Block
-			if in.Op == mir.Phi {
-				if at = f.Preds(at)[i]; !r.a.Takes(at, in.Block) {
-					continue
-				}
-			}
-			info := &r.values[a]
-			if info.watched && (at != f.Insts[a].Block || in.Op == mir.Phi) {
-				r.noteUse(info, at)
-			}
-			if !info.needed {
-				info.needed, stack = true, append(stack, a)
+	f, in := r.f, &r.f.Insts[v]
+	for i, a := range f.Args(v) {
+		at := in.Block
+		if in.Op == mir.Phi {
+			if at = f.Preds(at)[i]; !r.a.Takes(at, in.Block) {
+				continue
 			}
 		}
-		if len(stack) == 0 {
-			r.stack = stack
-			return
+		info := &r.values[a]
+		if info.watched && (at != f.Insts[a].Block || in.Op == mir.Phi) {
+			r.noteUse(info, at)
 		}
-		v, stack = stack[len(stack)-1], stack[:len(stack)-1]
+		if info.needed = true; info.passed {
+			info.passed = false
+			r.needOperands(a)
+		}
 	}
 }

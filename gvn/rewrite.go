@@ -84,7 +84,7 @@ type Rewriter struct {
 	operands  []mir.Value   // a stack
 	heads     []mir.BlockID // of the loops that one value could leave
 	threads   []thread
-	stack     []mir.Value
+	doubtful  []mir.Value // that nothing had needed when the walk came to them
 	steps     int
 }
 
@@ -93,6 +93,7 @@ type valueInfo struct {
 	held    mir.Value // the copy that stands in for it, if phis connect it
 	inWeb   bool      // it is a phi or an operand of one
 	needed  bool
+	passed  bool // the walk for dead code has gone by without finding it needed
 	idle    bool // a cast that cannot fail, and whose type no use has been found to need
 	// under is a block that dominates the uses, outside its own block, of a value of a join that only branches.
 	under   mir.BlockID

@@ -31,7 +31,8 @@ type Liveness struct {
 
 	f        *mir.Func
 	g        *Graph
-	written  []Slot // by value
+	written  []Slot  // by value
+	runs     []int32 // by block: the run of blocks that it is in; see straightRange
 	uses     []Use
 	usesFrom []int32 // by value
 	span     Span
@@ -45,8 +46,13 @@ func (l *Liveness) Analyze(f *mir.Func, g *Graph) {
 	l.written, l.Blocks = buf.Raw(l.written, len(f.Insts)), buf.Raw(l.Blocks, len(f.Blocks))
 	l.usesFrom = buf.Zeroed(l.usesFrom, len(f.Insts)+2)
 	counts := l.usesFrom[2:]
-	slot := Slot(-1)
+	slot, run, previous := Slot(-1), int32(0), mir.NoBlock
+	l.runs = buf.Raw(l.runs, len(f.Blocks))
 	for _, b := range g.Order {
+		if preds := f.Preds(b); len(preds) != 1 || preds[0] != previous || f.IsExceptional(previous, b) {
+			run++
+		}
+		l.runs[b], previous = run, b
 		slot++
 		l.Blocks[b].From = slot
 		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
@@ -101,8 +107,24 @@ func (l *Liveness) AppendRanges(ranges []Range, v mir.Value) []Range {
 	return append(ranges, Range{l.written[v], last})
 }
 
+// straightRange handles the common value whose uses all lie along a run of
+// blocks each of which is entered only from the one before.
+func (l *Liveness) straightRange(v mir.Value) (r Range, ok bool) {
+	uses := l.Uses(v)
+	for _, u := range uses {
+		if l.f.Insts[u.User].Op == mir.Phi {
+			return r, false
+		}
+	}
+	last := uses[len(uses)-1].User
+	return Range{l.written[v], l.Read(last)}, l.runs[l.f.Insts[last].Block] == l.runs[l.f.Insts[v].Block]
+}
+
 func (l *Liveness) appendSpread(ranges []Range, v mir.Value) []Range {
 	f, s := l.f, &l.span
+	if r, ok := l.straightRange(v); ok {
+		return append(ranges, r)
+	}
 	s.Start(f.Insts[v].Block, l.written[v])
 	for _, u := range l.Uses(v) {
 		if user := &f.Insts[u.User]; user.Op == mir.Phi {

@@ -22,14 +22,18 @@ func (t *typer) reference(v mir.Value, i int, a mir.Value) {
 	if in.Op == mir.Copy || have == 0 || t.mismatch != mir.NoValue {
 		return
 	}
-	p, want := f.Program, f.ArgClass(v, i)
+	p := f.Program
+	if !p.Loadable(have) {
+		return
+	}
+	want := f.ArgClass(v, i)
 	switch {
 	case want == have || want == link.Object:
 	case want == 0:
-		if i == 0 && takesArray(in.Op) && p.Elem(have) == 0 && p.Loadable(have) {
+		if i == 0 && takesArray(in.Op) && p.Elem(have) == 0 {
 			t.mismatch = v
 		}
-	case p.Loadable(want) && p.Loadable(have) && p.Elem(want) == 0 && !p.IsInterface(want) && !p.Subtype(have, want):
+	case p.Loadable(want) && p.Elem(want) == 0 && !p.IsInterface(want) && !p.Subtype(have, want):
 		t.mismatch = v
 	}
 }

@@ -7,11 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"maps"
-	"slices"
 	"strings"
-	"sync"
-
-	"github.com/klauspost/compress/flate"
 )
 
 // Write writes the archive with the entries named in changes replaced. New DEX
@@ -95,10 +91,9 @@ func (e *Entry) copy(out *zipWriter) error {
 func (e *Entry) replace(out *zipWriter, data []byte, pieces [][]byte) error {
 	header := e.file.FileHeader
 	header.CRC32 = crc32.ChecksumIEEE(data)
-	header.UncompressedSize64, header.CompressedSize64 = uint64(len(data)), 0
+	header.UncompressedSize64, header.CompressedSize64 = uint64(len(data)), sizeOf(pieces)
 	readers := make([]io.Reader, len(pieces))
 	for i, piece := range pieces {
-		header.CompressedSize64 += uint64(len(piece))
 		readers[i] = bytes.NewReader(piece)
 	}
 	return out.add(&header, e.alignment(), io.MultiReader(readers...))
@@ -113,74 +108,4 @@ func (e *Entry) alignment() uint64 {
 		return 16 << 10
 	}
 	return 4
-}
-
-const (
-	// deflateLevel is the cheapest at which DEX comes out smaller than the
-	// Android Gradle plugin leaves it.
-	deflateLevel = 5
-	// pieceSize is the unit of parallel work. It is fixed so that the output is too.
-	pieceSize = 256 << 10
-	// windowSize is how far back deflate can refer.
-	windowSize = 32 << 10
-)
-
-// pack compresses each change as its entry was. The pieces under a name join
-// up to one stream.
-func (a *Archive) pack(changes map[string][]byte, workers int) (map[string][][]byte, error) {
-	type job struct {
-		name  string
-		piece int
-	}
-	var jobs []job
-	packed := make(map[string][][]byte, len(changes))
-	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		switch e := a.byName[name]; {
-		case e == nil:
-			return nil, fmt.Errorf("there is no entry %q to replace", name)
-		case e.file.Method == zip.Store:
-			packed[name] = [][]byte{changes[name]}
-		case e.file.Method == zip.Deflate:
-			packed[name] = make([][]byte, max(1, (len(changes[name])+pieceSize-1)/pieceSize))
-			for piece := range packed[name] {
-				jobs = append(jobs, job{name, piece})
-			}
-		default:
-			return nil, fmt.Errorf("entry %q: %w", name, errMethod(e.file.Method))
-		}
-	}
-	return packed, inParallel(len(jobs), workers, func(i int) (err error) {
-		name, piece := jobs[i].name, jobs[i].piece
-		packed[name][piece], err = deflatePiece(changes[name], piece*pieceSize)
-		return err
-	})
-}
-
-type deflater struct {
-	stream *flate.Writer
-	packed bytes.Buffer
-}
-
-var deflaters = sync.Pool{New: func() any {
-	stream, _ := flate.NewWriter(nil, deflateLevel) // fails only for an unknown level
-	return &deflater{stream: stream}
-}}
-
-// deflatePiece compresses the piece of data at start. It may refer to what came
-// before, and ends on a byte boundary, so that the next can be appended.
-func deflatePiece(data []byte, start int) ([]byte, error) {
-	d := deflaters.Get().(*deflater)
-	defer deflaters.Put(d)
-	d.packed.Reset()
-	d.stream.ResetDict(&d.packed, data[max(0, start-windowSize):start])
-	end := min(start+pieceSize, len(data))
-	if _, err := d.stream.Write(data[start:end]); err != nil {
-		return nil, err
-	}
-	finish := d.stream.Flush
-	if end == len(data) {
-		finish = d.stream.Close
-	}
-	err := finish()
-	return bytes.Clone(d.packed.Bytes()), err
 }

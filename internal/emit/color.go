@@ -19,14 +19,19 @@ import (
 // scratchRegisters is enough temporaries for any one instruction.
 const scratchRegisters = 6
 
+// roomy is as many live registers as fit in sixteen in any order.
+const roomy = 12
+
 func (e *Emitter) allocate() {
 	ins := int(e.f.Source.Ins)
-	total := e.weigh()
-	if ins <= reach4 && total <= reach4-4 && len(e.windows) == 0 && e.color(reach4-ins, 0) {
+	peak := e.listWebs() // at most
+	if peak > roomy || len(e.windows) > 0 {
+		peak = e.peak()
+	}
+	if ins <= reach4 && peak <= roomy && len(e.windows) == 0 && e.color(reach4-ins, 0) {
 		return
 	}
-	peak := e.peak()
-	if peak > reach4-4 || len(e.windows) > 0 {
+	if e.weigh(); peak > roomy || len(e.windows) > 0 {
 		slices.SortStableFunc(e.order, func(a, b webID) int {
 			x, y := &e.webs[a], &e.webs[b]
 			return cmp.Compare(int64(y.gain)*int64(x.length), int64(x.gain)*int64(y.length))
@@ -49,27 +54,51 @@ func (e *Emitter) allocate() {
 	e.fail(fmt.Errorf("%w: too many values are live at once", mir.ErrLimit))
 }
 
-// weigh finds what each web gains from a low register, lists the webs and the
-// range calls, and returns the total width of the webs.
-func (e *Emitter) weigh() (total int) {
+// listWebs lists the webs, notes which would like or must avoid each other's
+// registers, and returns their total width.
+func (e *Emitter) listWebs() (total int) {
+	for _, v := range e.affine {
+		if op := e.f.Insts[v].Op; op == mir.Copy || op == mir.Cast {
+			if from, to := e.values[e.f.Arg(v, 0)].web, e.values[v].web; from != to {
+				e.webs[from].hint, e.webs[to].hint = to, from
+			}
+		}
+	}
+	for _, v := range e.clashing {
+		e.webOf(v).delicate = true
+		for _, a := range e.f.Args(v) {
+			e.webOf(a).delicate = true
+		}
+	}
+	e.order = e.order[:0]
+	for id := webID(1); int(id) < len(e.webs); id++ {
+		if w := &e.webs[id]; w.parent == id {
+			e.order, total = append(e.order, id), total+int(w.width)
+		}
+	}
+	return total
+}
+
+// weigh finds what each web gains from a low register, and for how many slots.
+func (e *Emitter) weigh() {
 	f := e.f
-	e.windows = e.windows[:0]
 	for _, b := range e.g.Order {
 		weight := e.weight(b)
 		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
 			e.weighInstruction(v, weight)
 		}
 	}
-	e.order = e.order[:0]
-	for id := webID(1); int(id) < len(e.webs); id++ {
-		if w := &e.webs[id]; w.parent == id {
-			for _, p := range e.pieces(w.ranges) {
-				w.length += int32(p.To-p.From+1) * int32(w.width)
-			}
-			e.order, total = append(e.order, id), total+int(w.width)
+	for i, win := range slices.Backward(e.windows) {
+		for _, a := range f.Args(win.call) {
+			e.webOf(a).window = int32(i) + 1
 		}
 	}
-	return total
+	for _, id := range e.order {
+		w := &e.webs[id]
+		for _, p := range e.pieces(w.ranges) {
+			w.length += int32(p.To-p.From+1) * int32(w.width)
+		}
+	}
 }
 
 func (e *Emitter) weighInstruction(v mir.Value, weight int32) {
@@ -83,20 +112,13 @@ func (e *Emitter) weighInstruction(v mir.Value, weight int32) {
 	} else if in.Op == mir.Const {
 		e.webs[result].gain += weight
 	}
-	windowed := operands == reach16 && e.hasWindow(v)
-	if windowed {
-		e.windows = append(e.windows, window{call: v})
-	}
-	for i, a := range e.inRegisters(v) {
+	for _, a := range e.inRegisters(v) {
 		id := e.values[a].web
 		w := &e.webs[id]
 		switch {
 		case operands == reach4:
 			w.gain += 2 * weight
-		case windowed && w.window == 0:
-			w.window = int32(len(e.windows))
 		case (in.Op == mir.Copy || in.Op == mir.Cast) && id != result:
-			w.hint, e.webs[result].hint = result, id
 			w.gain += weight
 			e.webs[result].gain += weight
 		case in.Op.IsBinary() && e.values[v].form == inRegisters:
@@ -104,9 +126,6 @@ func (e *Emitter) weighInstruction(v mir.Value, weight int32) {
 			if id == result {
 				w.gain += weight
 			}
-		}
-		if e.clash(v, i) != noClash {
-			w.delicate, e.webs[result].delicate = true, true
 		}
 	}
 }

@@ -54,11 +54,12 @@ type Emitter struct {
 	scratch []ssa.Range
 	affine  []mir.Value // that would like to join the web of an operand
 
-	order   []webID // in which they are coloured
-	demand  []int32 // by slot: how many more registers it needs than the one before
-	windows []window
-	places  []uint64 // by argument of one window: the registers that it could live in
-	frame   frame
+	clashing []mir.Value // the instructions whose results must keep off their operands
+	order    []webID     // in which they are coloured
+	demand   []int32     // by slot: how many more registers it needs than the one before
+	windows  []window
+	places   []uint64 // by argument of one window: the registers that it could live in
+	frame    frame
 
 	operands []int32     // by mir.Func.ArgIndex: one more than the temporary that it is read from
 	needy    []mir.Value // the values that have temporaries
@@ -70,6 +71,7 @@ type Emitter struct {
 	holds  []mir.Value // by register, while selecting
 	layout []blockID
 	chains []blockID // their first blocks
+	keys   []uint64  // for sorting
 	tables tables
 	debug  debugInfo
 }

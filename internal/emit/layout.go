@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/dexopt/dexopt/dex"
@@ -16,7 +15,7 @@ func (e *Emitter) layOut() {
 	if len(e.layout) == 1 {
 		return
 	}
-	slices.SortStableFunc(e.layout[1:], func(a, b blockID) int { return cmp.Compare(e.sourcePC(a), e.sourcePC(b)) })
+	e.sortBySource(e.layout[1:])
 	for _, b := range e.layout {
 		if out := &e.blocks[b]; out.taken == noBlock && out.next != noBlock && e.blocks[out.next].refs == 1 {
 			e.chain(b, out.next)
@@ -70,6 +69,17 @@ func (e *Emitter) joinChains() {
 }
 
 func (e *Emitter) isReturn(b blockID) bool { return e.blocks[b].returns() && e.blocks[b].isEmpty() }
+
+func (e *Emitter) sortBySource(blocks []blockID) {
+	e.keys = e.keys[:0]
+	for _, b := range blocks {
+		e.keys = append(e.keys, uint64(e.sourcePC(b))<<32|uint64(b))
+	}
+	slices.Sort(e.keys)
+	for i, key := range e.keys {
+		blocks[i] = blockID(uint32(key))
+	}
+}
 
 func (e *Emitter) sourcePC(b blockID) uint32 {
 	if int(b) < len(e.f.Blocks) {

@@ -28,6 +28,8 @@ type localsBuilder struct {
 	stays   []stay
 	latest  []int32 // by variable: one more than its latest stay
 	params  int
+	order   []uint64
+	sorted  []dex.LocalEvent
 
 	block  mir.BlockID
 	cursor int32 // in the block's output
@@ -153,11 +155,12 @@ func (l *localsBuilder) apply(event dex.LocalEvent) {
 }
 
 func (l *localsBuilder) enter(b mir.BlockID, builder *ssa.Builder) {
-	for _, reg := range l.active {
-		l.close(reg, l.end(), true)
+	if end := l.end(); end >= 0 {
+		for _, reg := range l.active {
+			l.close(reg, end, true)
+		}
 	}
 	if l.block = b; b == mir.NoBlock || !l.e.g.Reachable(b) || l.e.blocks[b].refs == 0 || l.e.blocks[b].shared {
-		clear(l.held)
 		l.cursor = -1
 		return
 	}
@@ -296,8 +299,16 @@ func (l *localsBuilder) events(events []dex.LocalEvent) []dex.LocalEvent {
 			events = append(events, dex.LocalEvent{PC: s.to, Reg: s.reg})
 		}
 	}
-	slices.SortStableFunc(events, func(a, b dex.LocalEvent) int { return cmp.Compare(a.PC, b.PC) })
-	return events
+	l.order = l.order[:0]
+	for i, event := range events {
+		l.order = append(l.order, uint64(event.PC)<<32|uint64(i))
+	}
+	slices.Sort(l.order)
+	l.sorted = l.sorted[:0]
+	for _, key := range l.order {
+		l.sorted = append(l.sorted, events[uint32(key)])
+	}
+	return append(events[:0], l.sorted...)
 }
 
 // continues reports whether s goes on in one of the stays that start where stay i does.

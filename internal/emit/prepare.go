@@ -18,6 +18,7 @@ func (e *Emitter) prepare() {
 	f := e.f
 	e.values = buf.Zeroed(e.values, len(f.Insts))
 	e.constants = append(e.constants[:0], mir.NoValue)
+	e.windows, e.clashing = e.windows[:0], e.clashing[:0]
 	e.pool.Reset(1)
 	for _, b := range e.g.Order {
 		for v := f.Blocks[b].First; f.Insts[v].Op == mir.Phi; v = f.Insts[v].Next {
@@ -74,7 +75,15 @@ func (e *Emitter) propagate(v mir.Value) {
 		}
 		f.Args(v)[i], e.values[a].used = a, true
 	}
-	e.chooseForm(v)
+	switch args := len(f.Args(v)); {
+	case args == 0:
+	case e.hasWindow(v):
+		e.windows = append(e.windows, window{call: v})
+	case e.clash(v, 0) != noClash:
+		e.clashing = append(e.clashing, v)
+	case args == 2:
+		e.chooseForm(v)
+	}
 }
 
 // truncatesAnyway reports whether v is a store that does for itself what the
@@ -143,7 +152,7 @@ const (
 func (e *Emitter) chooseForm(v mir.Value) {
 	f := e.f
 	in, args := &f.Insts[v], f.Args(v)
-	if len(args) != 2 || in.Op != mir.If && (!in.Op.IsBinary() || in.Type != mir.Int) {
+	if in.Op != mir.If && (!in.Op.IsBinary() || in.Type != mir.Int) {
 		return
 	}
 	left, right := &f.Insts[args[0]], &f.Insts[args[1]]
