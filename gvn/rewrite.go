@@ -184,6 +184,10 @@ func (r *Rewriter) isDispensable(v mir.Value) bool {
 func (r *Rewriter) reuse(v mir.Value) {
 	f, x := r.f, r.a.Number(v)
 	in := &f.Insts[v]
+	if x == lvn.Number(v) && r.latest[x] == mir.NoValue && !r.a.IsMerged(x) {
+		r.offer(v, x) // it stands only for itself
+		return
+	}
 	if bits, ok := r.a.Const(x); ok {
 		if c := mir.Constant(in.Type.IsWide(), bits); r.substitutes(&c, in) && r.isDispensable(v) {
 			r.unguard(v)
@@ -277,7 +281,7 @@ func (r *Rewriter) sharpens(sub, super link.Type) bool {
 // have the same static type even if it is not known.
 func (r *Rewriter) isSameAccess(x, y *mir.Inst) bool {
 	f := r.f
-	return x.Op == mir.GetElem && y.Op == mir.GetElem && f.Original(f.FirstArg(x)) == f.Original(f.FirstArg(y))
+	return x.Op == mir.GetElem && y.Op == mir.GetElem && f.Original(f.ArgsOf(x)[0]) == f.Original(f.ArgsOf(y)[0])
 }
 
 // replace turns v into a copy of leader.

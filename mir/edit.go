@@ -51,7 +51,7 @@ func (f *Func) Detached(in Inst) Value {
 }
 
 func (f *Func) create(in Inst, args []Value) Value {
-	in.args, in.numArgs = int32(len(f.args)), uint16(len(args))
+	in.args, in.numArgs = uint32(len(f.args)), uint16(len(args))
 	for _, a := range args {
 		f.args, f.argTypes = append(f.args, a), append(f.argTypes, f.Insts[a].Type)
 	}
@@ -102,7 +102,7 @@ func (f *Func) MoveBefore(v, next Value) {
 func (f *Func) AddArg(v, arg Value, t Type) {
 	in := &f.Insts[v]
 	if int(in.args)+int(in.numArgs) != len(f.args) {
-		start := int32(len(f.args))
+		start := uint32(len(f.args))
 		f.args, f.argTypes = append(f.args, f.Args(v)...), append(f.argTypes, f.ArgTypes(v)...)
 		in.args = start
 	}

@@ -76,7 +76,7 @@ type Inst struct {
 	Reg   uint16
 
 	numArgs uint16
-	args    int32
+	args    uint32
 
 	Block      BlockID
 	Next, Prev Value  // in the block
@@ -178,9 +178,11 @@ func (f *Func) Reset(p *link.Program, sig Signature) {
 
 // Args returns the operands of v. The slice is f's own, and is valid until an
 // instruction or operand is added.
-func (f *Func) Args(v Value) []Value {
-	in := &f.Insts[v]
-	return f.args[in.args : in.args+int32(in.numArgs)]
+func (f *Func) Args(v Value) []Value { return f.ArgsOf(&f.Insts[v]) }
+
+// ArgsOf is Args for an instruction of f that is at hand.
+func (f *Func) ArgsOf(in *Inst) []Value {
+	return f.args[in.args : in.args+uint32(in.numArgs)]
 }
 
 // Arg returns operand i of v.
@@ -193,13 +195,10 @@ func (f *Func) ArgIndex(v Value, i int) int { return int(f.Insts[v].args) + i }
 // NumArgs returns one more than the highest ArgIndex.
 func (f *Func) NumArgs() int { return len(f.args) }
 
-// FirstArg returns the first operand of an instruction of f.
-func (f *Func) FirstArg(in *Inst) Value { return f.args[in.args] }
-
 // ArgTypes returns the roles in which v accepts each of its operands.
 func (f *Func) ArgTypes(v Value) []Type {
 	in := &f.Insts[v]
-	return f.argTypes[in.args : in.args+int32(in.numArgs)]
+	return f.argTypes[in.args : in.args+uint32(in.numArgs)]
 }
 
 // Preds returns the predecessors of b, each once, in the order of its phis' operands.

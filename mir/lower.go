@@ -263,7 +263,7 @@ func (l *Lowerer) open(op Op) Value {
 	v, b := Value(len(f.Insts)), &f.Blocks[l.block]
 	f.Insts = append(f.Insts, Inst{})
 	in := &f.Insts[v]
-	in.Op, in.args, in.Block, in.Prev, in.PC = op, int32(len(f.args)), l.block, b.Last, l.pc
+	in.Op, in.args, in.Block, in.Prev, in.PC = op, uint32(len(f.args)), l.block, b.Last, l.pc
 	if b.Last == NoValue {
 		b.First = v
 	} else {

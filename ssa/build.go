@@ -137,14 +137,16 @@ func (s *Builder) liveness() {
 // scan finds the registers that b reads before writing them, and those that it writes.
 func (s *Builder) scan(b mir.BlockID) {
 	f, read, writes := s.f, s.set(s.read, b), s.set(s.writes, b)
-	for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
-		for _, a := range f.Args(v) {
+	for in := &f.Insts[f.Blocks[b].First]; ; in = &f.Insts[in.Next] {
+		for _, a := range f.ArgsOf(in) {
 			if r, ok := a.Register(); ok && !has(writes, r) {
 				add(read, r)
 			}
 		}
-		if in := &f.Insts[v]; in.Flags&mir.InRegister != 0 {
+		if in.Flags&mir.InRegister != 0 {
 			add(writes, int(in.Reg))
+		} else if in.Next == mir.NoValue {
+			return
 		}
 	}
 }
@@ -201,14 +203,11 @@ func (s *Builder) phi(b mir.BlockID, r int) mir.Value {
 }
 
 func (s *Builder) rename(b mir.BlockID) error {
-	f, held := s.f, s.row(s.atEnd, b)
+	f, insts, held := s.f, s.f.Insts, s.row(s.atEnd, b)
 	copy(held, s.AtStart(b))
-	for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
-		in := &f.Insts[v]
-		if in.Op == mir.Phi {
-			continue
-		}
-		args := f.Args(v)
+	for v := f.Blocks[b].First; v != mir.NoValue; {
+		in := &insts[v]
+		args := f.ArgsOf(in)
 		for i, a := range args {
 			if r, ok := a.Register(); ok {
 				if args[i] = held[r]; held[r] == mir.NoValue {
@@ -221,9 +220,10 @@ func (s *Builder) rename(b mir.BlockID) error {
 				return fmt.Errorf("%w: a value is copied more than %d times in a row", mir.ErrLimit, MaxCopyDepth)
 			}
 		}
-		if in.Flags&mir.InRegister != 0 {
+		if in.Flags&mir.InRegister != 0 && in.Op != mir.Phi {
 			Write(f, held, v)
 		}
+		v = in.Next
 	}
 	return nil
 }

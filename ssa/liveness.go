@@ -34,8 +34,14 @@ type Liveness struct {
 	written  []Slot  // by value
 	runs     []int32 // by block: the run of blocks that it is in; see straightRange
 	uses     []Use
-	usesFrom []int32 // by value
+	usesFrom []int32    // by value
+	found    []foundUse // in slot order
 	span     Span
+}
+
+type foundUse struct {
+	of mir.Value
+	Use
 }
 
 // Analyze numbers the slots of f and gathers the uses of its values, in slot
@@ -45,7 +51,7 @@ func (l *Liveness) Analyze(f *mir.Func, g *Graph) {
 	l.f, l.g = f, g
 	l.written, l.Blocks = buf.Raw(l.written, len(f.Insts)), buf.Raw(l.Blocks, len(f.Blocks))
 	l.usesFrom = buf.Zeroed(l.usesFrom, len(f.Insts)+2)
-	counts := l.usesFrom[2:]
+	insts, written, counts, found := f.Insts, l.written, l.usesFrom[2:], l.found[:0]
 	slot, run, previous := Slot(-1), int32(0), mir.NoBlock
 	l.runs = buf.Raw(l.runs, len(f.Blocks))
 	for _, b := range g.Order {
@@ -55,14 +61,17 @@ func (l *Liveness) Analyze(f *mir.Func, g *Graph) {
 		l.runs[b], previous = run, b
 		slot++
 		l.Blocks[b].From = slot
-		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
-			if op := f.Insts[v].Op; op != mir.Phi && op != mir.Param {
+		for v := f.Blocks[b].First; v != mir.NoValue; {
+			in := &insts[v]
+			if in.Op != mir.Phi && in.Op != mir.Param {
 				slot += 2
 			}
-			l.written[v] = slot
-			for _, a := range f.Args(v) {
+			written[v] = slot
+			for i, a := range f.ArgsOf(in) {
 				counts[a]++
+				found = append(found, foundUse{a, Use{v, int32(i)}})
 			}
+			v = in.Next
 		}
 		l.Blocks[b].To = slot
 	}
@@ -72,15 +81,11 @@ func (l *Liveness) Analyze(f *mir.Func, g *Graph) {
 	for v := 1; v < len(counts); v++ {
 		counts[v] += counts[v-1]
 	}
-	l.uses = buf.Raw(l.uses, int(counts[len(counts)-1]))
-	next := l.usesFrom[1:]
-	for _, b := range g.Order {
-		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
-			for i, a := range f.Args(v) {
-				l.uses[next[a]] = Use{v, int32(i)}
-				next[a]++
-			}
-		}
+	l.found, l.uses = found, buf.Raw(l.uses, len(found))
+	uses, next := l.uses, l.usesFrom[1:]
+	for _, u := range found {
+		uses[next[u.of]] = u.Use
+		next[u.of]++
 	}
 	l.span.Reset(l)
 }

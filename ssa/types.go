@@ -49,22 +49,23 @@ func (t *typer) fail(in *mir.Inst, cause string) {
 }
 
 func (t *typer) round() {
-	f := t.f
+	f, insts := t.f, t.f.Insts
 	for _, b := range t.g.Order {
-		for v := f.Blocks[b].First; v != mir.NoValue; v = f.Insts[v].Next {
-			if f.Insts[v].Op == mir.Phi {
+		for v := f.Blocks[b].First; v != mir.NoValue; v = insts[v].Next {
+			in := &insts[v]
+			if in.Op == mir.Phi {
 				t.phi(v)
 				continue
 			}
 			wants := f.ArgTypes(v)
-			for i, a := range f.Args(v) {
-				if have := f.Insts[a].Type; have&wants[i] == 0 {
-					t.fail(&f.Insts[v], "an operand of the wrong type")
-				} else if have == mir.Ref {
+			for i, a := range f.ArgsOf(in) {
+				if def := &insts[a]; def.Type&wants[i] == 0 {
+					t.fail(in, "an operand of the wrong type")
+				} else if def.Type == mir.Ref {
 					t.reference(v, i, a)
 				}
 			}
-			t.infer(v)
+			t.infer(v, in)
 		}
 	}
 }
@@ -145,9 +146,9 @@ func Sharpens(p *link.Program, sub, super link.Type) bool {
 		sub != 0 && super != 0 && (sub == super || p.Loadable(sub) && p.Elem(super) == 0 && p.Subtype(sub, super))
 }
 
-func (t *typer) infer(v mir.Value) {
+func (t *typer) infer(v mir.Value, in *mir.Inst) {
 	f := t.f
-	switch in := &f.Insts[v]; in.Op {
+	switch in.Op {
 	case mir.Copy:
 		from := &f.Insts[f.Arg(v, 0)]
 		in.Type, in.Fits, in.Class = from.Type, from.Fits, from.Class

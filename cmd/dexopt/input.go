@@ -100,6 +100,9 @@ type input struct {
 // open reads the app at path and its libraries. The caller closes the result.
 func (f *inputFlags) open(cmd *cobra.Command, path string) (*input, error) {
 	in := &input{path: path, options: dexopt.Options{TrustFinal: f.trustFinal, Workers: f.jobs}}
+	if info, err := os.Stat(path); err == nil {
+		tuneRuntime(f.jobs, info.Size())
+	}
 	for _, lib := range f.libs {
 		library, file, err := openWith(lib, dexopt.OpenLibrary)
 		if err != nil {

@@ -23,10 +23,6 @@ func main() { os.Exit(run()) }
 
 // run returns the exit status: 1 for bad input or a failure, 2 for bad usage.
 func run() int {
-	// Nearly all that a run allocates lives until its end.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
 	cmd, err := rootCommand().ExecuteC()
 	if err == nil {
 		return 0

@@ -17,19 +17,20 @@ import (
 // It replays the input in the order of its pcs, which is the order of the
 // values, and walks through each block's output alongside.
 type localsBuilder struct {
-	e       *Emitter
-	names   []dex.LocalEvent // the parameters, then the variables that the input starts
-	named   []int32          // by input register: one more than its variable in names
-	held    []mir.Value      // by input register
-	open    []int32          // by input register: where in the output its variable got its value
-	active  []uint32         // the input registers that have a variable
-	steady  []bool           // by input register: a parameter that needs no following
-	written []bool           // by output register
-	stays   []stay
-	latest  []int32 // by variable: one more than its latest stay
-	params  int
-	order   []uint64
-	sorted  []dex.LocalEvent
+	e        *Emitter
+	names    []dex.LocalEvent // the parameters, then the variables that the input starts
+	named    []int32          // by input register: one more than its variable in names
+	held     []mir.Value      // by input register
+	open     []int32          // by input register: where in the output its variable got its value
+	active   []uint32         // the input registers that have a variable
+	steady   []bool           // by input register: a parameter that needs no following
+	followed []bool           // by input register
+	written  []bool           // by output register
+	stays    []stay
+	latest   []int32 // by variable: one more than its latest stay
+	params   int
+	order    []uint64
+	sorted   []dex.LocalEvent
 
 	block  mir.BlockID
 	cursor int32 // in the block's output
@@ -50,8 +51,8 @@ func (l *localsBuilder) build(e *Emitter, builder *ssa.Builder, events []dex.Loc
 	l.e, l.names, l.active, l.stays, l.latest = e, l.names[:0], l.active[:0], l.stays[:0], l.latest[:0]
 	l.written = buf.Zeroed(l.written, int(e.Code.Registers))
 	for i := range e.insns {
-		for half := range e.insns[i].writes {
-			l.written[e.insns[i].A+uint16(half)] = l.written[e.insns[i].A+uint16(half)] || e.insns[i].Op != dex.CheckCast
+		if in := &e.insns[i]; in.writes > 0 && in.Op != dex.CheckCast {
+			l.written[in.A], l.written[in.A+uint16(in.writes)-1] = true, true
 		}
 	}
 	old := e.debug.old.Locals
@@ -61,6 +62,13 @@ func (l *localsBuilder) build(e *Emitter, builder *ssa.Builder, events []dex.Loc
 		return events
 	}
 
+	l.followed = buf.Zeroed(l.followed, registers)
+	for _, reg := range l.active {
+		l.follow(reg)
+	}
+	for _, event := range old {
+		l.follow(event.Reg)
+	}
 	l.block = mir.NoBlock
 	for v := mir.Value(1); int(v) < builder.Lowered(); v++ {
 		in := &f.Insts[v]
@@ -78,12 +86,19 @@ func (l *localsBuilder) build(e *Emitter, builder *ssa.Builder, events []dex.Loc
 				l.apply(event)
 			}
 		}
-		if in.Flags&mir.InRegister != 0 {
+		if in.Flags&mir.InRegister != 0 && l.followed[in.Reg] {
 			l.assign(v)
 		}
 	}
 	l.enter(mir.NoBlock, builder)
 	return l.events(events)
+}
+
+// follow marks the registers a write to which can change what reg holds.
+func (l *localsBuilder) follow(reg uint32) {
+	for r := max(int(reg)-1, 0); r <= int(reg)+1 && r < len(l.followed); r++ {
+		l.followed[r] = true
+	}
 }
 
 // declareParameters starts to follow the parameters, except those whose
@@ -102,8 +117,9 @@ func (l *localsBuilder) declareParameters() {
 		l.names = append(l.names, name)
 	}
 	l.params = len(l.names)
-	for i := range f.Insts[l.params+1:] {
-		if in := &f.Insts[l.params+1+i]; in.Flags&mir.InRegister != 0 {
+	body, first := f.Insts[l.params+1:], int(f.Source.Registers-f.Source.Ins)
+	for i := range body {
+		if in := &body[i]; int(in.Reg)+1 >= first && in.Flags&mir.InRegister != 0 {
 			clear(l.steady[in.Reg : int(in.Reg)+in.Type.Width()])
 			if in.Reg > 0 && l.steady[in.Reg-1] && l.isWideParameter(in.Reg-1) {
 				l.steady[in.Reg-1] = false

@@ -69,13 +69,16 @@ func (e *Emitter) propagate(v mir.Value) {
 		}
 		return
 	}
-	for i, a := range f.Args(v) {
-		if a = e.source(a); e.truncatesAnyway(v, i, a) {
-			a = f.Arg(a, 0)
+	operands := f.Args(v)
+	for i, a := range operands {
+		if op := f.Insts[a].Op; op == mir.Const || op == mir.Copy || op == mir.Narrow {
+			if a = e.source(a); e.truncatesAnyway(v, i, a) {
+				a = f.Arg(a, 0)
+			}
+			operands[i], e.values[a].used = a, true
 		}
-		f.Args(v)[i], e.values[a].used = a, true
 	}
-	switch args := len(f.Args(v)); {
+	switch args := len(operands); {
 	case args == 0:
 	case e.hasWindow(v):
 		e.windows = append(e.windows, window{call: v})
