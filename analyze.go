@@ -33,6 +33,8 @@ func (app *App) Analyze(ctx context.Context, options Options, visit func(*Method
 			defer m.contain(&err)
 			if m.present(id, int(rank)); m.Err == nil {
 				r.publish(id, m)
+			} else if options.Verified && m.Reason == IllFormed {
+				return fmt.Errorf("%q: %w", m.Name(), m.Err)
 			}
 			if rank < 0 {
 				return nil
@@ -80,6 +82,9 @@ func (r *run) rank() (ranks [][]int32) {
 func (app *App) verified(ctx context.Context, options *Options) (*run, error) {
 	for inputs := app.inputs(); ; {
 		r := newRun(inputs, options)
+		if options.Verified {
+			return r, nil
+		}
 		var next atomic.Int64
 		var group sync.WaitGroup
 		for range r.workers() {

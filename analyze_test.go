@@ -153,6 +153,19 @@ func TestNothingIsConcludedFromAnIllFormedClass(t *testing.T) {
 		}))
 		assert.Equal(t, 3, visits)
 
+		err := app.Analyze(t.Context(), dexopt.Options{Verified: true}, func(m *dexopt.Method) error {
+			if m.Name() == user && !illFormed {
+				checkUser(m)
+			}
+			return nil
+		})
+		if illFormed {
+			assert.ErrorIs(t, err, mir.ErrIllFormed)
+			assert.ErrorContains(t, err, last)
+		} else {
+			assert.NoError(t, err)
+		}
+
 		program, err := app.Link(t.Context(), dexopt.Options{})
 		require.NoError(t, err)
 		m, err := program.NewAnalyzer().Analyze(user)

@@ -18,6 +18,11 @@ type Options struct {
 	// Progress is told how many methods are done. It is called concurrently.
 	Progress func(done, total int)
 
+	// Verified tells App.Analyze that a bytecode verifier has accepted the app, so
+	// that it need not look for ill-formed methods first. If it meets one all the
+	// same it stops with mir.ErrIllFormed, and the facts given so far are void.
+	Verified bool
+
 	// The rest concern only App.Optimize.
 
 	// MinAPI is the oldest Android version that the app runs on. If it is 0, it is

@@ -36,7 +36,7 @@ func main() {
 	}
 	scratch = must(os.MkdirTemp("", "figures"))
 	defer os.RemoveAll(scratch)
-	run("go", "build", "-o", temp("dexopt"), "./cmd/dexopt")
+	run("env", "CGO_ENABLED=0", "go", "build", "-o", temp("dexopt"), "./cmd/dexopt") // as the README installs it
 	for _, s := range sections {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], s.name) {
 			fmt.Printf("\n## %s\n\n", s.name)

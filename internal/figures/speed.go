@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/dexopt/dexopt"
@@ -53,20 +55,29 @@ func fastest(tries int, work func()) (seconds, bytes float64) {
 func analysis() {
 	app := must(dexopt.OpenBytes(must(os.ReadFile(shared(reference)))))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	ours, _ := fastest(5, func() {
-		check(app.Analyze(context.Background(), dexopt.Options{Workers: 1}, func(*dexopt.Method) error { return nil }))
-	})
 	passes := run("sh", "-c", `art-compile "$0" -j1 --dump-pass-timings 2>&1 | art-pass-times`, shared(reference))
 	theirs := 0.0
 	for _, pass := range []string{"builder", "side_effects", "GVN", "load_store_analysis", "load_store_elimination"} {
 		theirs += number(passes, `(?m)^ *([\d.]+) +[\d.]+% `+pass+`$`)
 	}
-	fmt.Printf("`App.Analyze` on one thread, linking and callee summaries included: %.0f ms. ART's passes: %.0f ms, **%.1f** times as long.\n", 1000*ours, 1000*theirs, theirs/ours)
+	header("`Options.Verified`", "`App.Analyze`", "ART's passes", "Times as fast")
+	for _, verified := range []bool{false, true} {
+		ours, _ := fastest(9, func() {
+			check(app.Analyze(context.Background(), dexopt.Options{Workers: 1, Verified: verified}, func(*dexopt.Method) error { return nil }))
+		})
+		row("%t | %.0f ms | %.0f ms | **%.1f**", verified, 1000*ours, 1000*theirs, theirs/ours)
+	}
 }
 
 func lookup() {
-	out := run("go", "test", "./lvn", "-run", "^$", "-bench", "Intern", "-benchmem")
-	fmt.Println(out)
+	out := run("go", "test", "./lvn", "-run", "^$", "-bench", "Intern/app", "-benchmem")
+	header("Structure", "ns per key", "÷ the table", "Allocations")
+	var table float64
+	for _, name := range []string{"table", "reused_map", "new_map"} {
+		ns := number(out, name+`\S*\s.*?([\d.]+) ns/key`)
+		table = cmp.Or(table, ns)
+		row("%s | %.1f | %.1f | %.0f", strings.ReplaceAll(name, "_", " "), ns, ns/table, number(out, name+`\S*\s.*?(\d+) allocs/op`))
+	}
 }
 
 func memory() {
