@@ -45,7 +45,7 @@ func shortName(name string) string {
 
 func runTime() {
 	header("Workload", "Interpreted, after ÷ before", "Compiled, after ÷ before")
-	for _, w := range []struct{ dir, main, rounds, compiledRounds string }{{"xz", "Xz", "2", "60"}, {"zxing", "Zxing", "15", "600"}, {"rhino", "Rhino", "1", "20"}} {
+	for _, w := range []struct{ dir, main, rounds, compiledRounds string }{{"xz", "Xz", "2", "15"}, {"zxing", "Zxing", "15", "80"}, {"rhino", "Rhino", "3", "15"}} {
 		for _, build := range []string{"d8", "r8"} {
 			name := "workloads/" + w.dir + "/" + build + ".jar"
 			before, after := shared(name), optimized(name)

@@ -26,7 +26,7 @@ func growth() {
 	for _, shape := range shapes {
 		measure := func(n int) (seconds, bytes float64) {
 			app := must(dexopt.OpenBytes(must(asm.Assemble(shape.program(n)))))
-			return fastest(20, func() {
+			return mean(func() {
 				result := must(app.Optimize(context.Background(), dexopt.Options{Workers: 1, ReemitAll: true}))
 				if result.Methods[dexopt.Rewritten] != 1 {
 					check(fmt.Errorf("the method with %d %s was left alone: %v", n, shape.name, result.Methods))

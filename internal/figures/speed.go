@@ -7,7 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
-	"time"
+	"testing"
 
 	"github.com/dexopt/dexopt"
 )
@@ -35,21 +35,15 @@ func speed() {
 	fmt.Printf("\nTwo workers are %.2f times as fast as one.\n", t[1]/t[2])
 }
 
-// fastest returns the least time that work takes in a few tries, and what it allocates.
-func fastest(tries int, work func()) (seconds, bytes float64) {
-	for i := range tries {
-		var before, after runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&before)
-		start := time.Now()
-		work()
-		if t := time.Since(start).Seconds(); i == 0 || t < seconds {
-			seconds = t
+// mean returns the mean time that work takes, and what it allocates. The least
+// time would leave out garbage collection for small inputs, but not for large ones.
+func mean(work func()) (seconds, bytes float64) {
+	result := testing.Benchmark(func(b *testing.B) {
+		for b.Loop() {
+			work()
 		}
-		runtime.ReadMemStats(&after)
-		bytes = float64(after.TotalAlloc - before.TotalAlloc)
-	}
-	return seconds, bytes
+	})
+	return float64(result.NsPerOp()) / 1e9, float64(result.AllocedBytesPerOp())
 }
 
 func analysis() {
@@ -62,7 +56,7 @@ func analysis() {
 	}
 	header("`Options.Verified`", "`App.Analyze`", "ART's passes", "Times as fast")
 	for _, verified := range []bool{false, true} {
-		ours, _ := fastest(9, func() {
+		ours, _ := mean(func() {
 			check(app.Analyze(context.Background(), dexopt.Options{Workers: 1, Verified: verified}, func(*dexopt.Method) error { return nil }))
 		})
 		row("%t | %.0f ms | %.0f ms | **%.1f**", verified, 1000*ours, 1000*theirs, theirs/ours)
