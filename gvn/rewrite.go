@@ -252,6 +252,7 @@ func (r *Rewriter) leader(x lvn.Number, in *mir.Inst, b mir.BlockID) mir.Value {
 	}
 	for v, left := r.latest[x], maxLeaders; v != mir.NoValue && left > 0; v, left = r.values[v].earlier, left-1 {
 		if def := &r.f.Insts[v]; def != in && r.g.Dominates(def.Block, b) && r.substitutes(def, in) {
+			def.Flags |= in.Flags & mir.ExactClass // it may yet be replaced itself
 			return v
 		}
 	}
@@ -266,6 +267,8 @@ func (r *Rewriter) substitutes(by, in *mir.Inst) bool {
 		return false
 	case in.Type != mir.Ref:
 		return true
+	case in.Flags&^by.Flags&mir.ExactClass != 0 && (by.Op == mir.Phi || by.Op == mir.Copy):
+		return false // its operands may have been given sharper types than it shows
 	case in.Flags&mir.ExactClass != 0 || in.Class == 0:
 		return by.Type == mir.Ref && by.Class == in.Class && (in.Class != 0 || r.isSameAccess(by, in))
 	}

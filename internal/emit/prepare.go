@@ -70,6 +70,11 @@ func (e *Emitter) propagate(v mir.Value) {
 		return
 	}
 	operands := f.Args(v)
+	if f.Insts[v].Op == mir.InstanceOf && f.Insts[operands[0]].Type == mir.Zero {
+		// The verifier gives a null the tested class, so no other use may share its register.
+		operands[0] = e.literal(0)
+		return
+	}
 	for i, a := range operands {
 		if op := f.Insts[a].Op; op == mir.Const || op == mir.Copy || op == mir.Narrow {
 			if a = e.source(a); e.truncatesAnyway(v, i, a) {
@@ -122,6 +127,13 @@ func (e *Emitter) constant(v mir.Value) mir.Value {
 		e.constants = append(e.constants, v)
 	}
 	return e.constants[n]
+}
+
+// literal returns the detached constant with some 32 bits.
+func (e *Emitter) literal(bits int64) mir.Value {
+	v := e.f.Detached(mir.Constant(false, bits))
+	e.values = append(e.values, value{same: v})
+	return e.constant(v)
 }
 
 func (e *Emitter) isDetached(v mir.Value) bool { return e.f.Insts[v].Flags&mir.Removed != 0 }
@@ -194,9 +206,7 @@ func (e *Emitter) chooseForm(v mir.Value) {
 	if literal := e.values[args[1]].same; c == right.Const() {
 		args[1] = literal
 	} else {
-		literal = f.Detached(mir.Constant(false, c))
-		e.values = append(e.values, value{same: literal})
-		args[1] = e.constant(literal)
+		args[1] = e.literal(c)
 	}
 }
 
