@@ -24,7 +24,7 @@ import (
 
 // The reasons for which a method is not emitted, besides mir.ErrLimit.
 var (
-	ErrLocks     = errors.New("its monitors are not properly nested")
+	ErrLocks     = errors.New("its monitors may not be properly nested")
 	ErrDeviceBug = errors.New("the result would have a shape that some devices get wrong")
 	errOverlap   = errors.New("values that a phi connects overlap")
 )
@@ -60,6 +60,10 @@ type Emitter struct {
 	windows  []window
 	places   []uint64 // by argument of one window: the registers that it could live in
 	frame    frame
+
+	// loadsFromNull says that a zero may be an element of a null array, which the
+	// verifier lets only move-object copy.
+	loadsFromNull bool
 
 	operands []int32     // by mir.Func.ArgIndex: one more than the temporary that it is read from
 	needy    []mir.Value // the values that have temporaries

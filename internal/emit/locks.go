@@ -84,6 +84,18 @@ func (e *Emitter) keepLocks() {
 	}
 }
 
+// checkNestedLocks refuses an inner lock on a phi. Its register may hold a copy of
+// an outer lock's object on only some paths, which the verifier cannot always follow.
+func (e *Emitter) checkNestedLocks() {
+	f := e.f
+	for enter, outer := range e.locks.outer {
+		if outer != mir.NoValue && e.values[f.Arg(mir.Value(enter), 0)].web != 0 &&
+			f.Insts[f.Object(f.Arg(mir.Value(enter), 0))].Op == mir.Phi {
+			e.fail(ErrLocks)
+		}
+	}
+}
+
 // leavesExit reports whether an edge is for an exception from a MonitorExit. With
 // monitors that nest there is none, and the verifier does not follow the edge.
 func leavesExit(f *mir.Func, from, to mir.BlockID) bool {

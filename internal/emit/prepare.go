@@ -20,6 +20,7 @@ func (e *Emitter) prepare() {
 	e.constants = append(e.constants[:0], mir.NoValue)
 	e.windows, e.clashing = e.windows[:0], e.clashing[:0]
 	e.pool.Reset(1)
+	e.loadsFromNull = false
 	for _, b := range e.g.Order {
 		for v := f.Blocks[b].First; f.Insts[v].Op == mir.Phi; v = f.Insts[v].Next {
 			e.values[v].inPhi = true
@@ -46,6 +47,8 @@ func (e *Emitter) propagate(v mir.Value) {
 	switch in := &f.Insts[v]; in.Op {
 	case mir.Phi:
 		return
+	case mir.GetElem:
+		e.loadsFromNull = e.loadsFromNull || in.Type == mir.Zero
 	case mir.Copy:
 		if in.Flags&mir.Pinned != 0 {
 			break

@@ -124,7 +124,7 @@ func (e *Emitter) move(origin mir.Value, dst, src uint16, x mir.Value) {
 	op := dex.Move
 	if t := e.f.Insts[x].Type; t.IsWide() {
 		op = dex.MoveWide
-	} else if t == mir.Ref {
+	} else if t == mir.Ref || t == mir.Zero && e.loadsFromNull {
 		op = dex.MoveObject
 	}
 	if dst >= reach8 {

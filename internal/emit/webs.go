@@ -79,6 +79,7 @@ func (e *Emitter) buildWebs() {
 		}
 	}
 	if locks {
+		e.checkNestedLocks()
 		e.keepLocks()
 	}
 	if len(e.affine) > 0 {
