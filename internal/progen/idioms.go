@@ -70,8 +70,11 @@ func (b *body) narrowed(t *typ) val {
 // castToInterface uses an object as an interface after instance-of, which may have said no.
 func (b *body) castToInterface() {
 	g, skip := b.generator, b.newLabel()
-	v, is := b.copy(b.nonNull(pick(g, g.a, g.object))), b.temp(g.int)
-	b.emit(asm.Insn{Op: dex.InstanceOf, A: is.reg, B: v.reg, Ref: &pick(g, g.i, g.i, g.i, g.a).Ref})
+	v, is, tested := b.copy(b.nonNull(pick(g, g.a, g.object))), b.temp(g.int), pick(g, g.i, g.i, g.i, g.a)
+	if tested == g.a {
+		b.emit(asm.Insn{Op: dex.Nop}) // or a source that is null, of whatever type, would become an A too
+	}
+	b.emit(asm.Insn{Op: dex.InstanceOf, A: is.reg, B: v.reg, Ref: &tested.Ref})
 	b.jump([...]dex.Opcode{dex.IfEqz, dex.IfNez}[b.weighted(24, 1)], skip, is)
 	b.emit(asm.Insn{Op: dex.CheckCast, A: v.reg, Ref: &g.i.Ref})
 	if c, ok := b.pickCallee(b.callees, func(c *callee) bool { return c.op == dex.InvokeInterface }); ok && b.percent(60) {
